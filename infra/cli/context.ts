@@ -1,0 +1,25 @@
+import type { Readable, Writable } from "node:stream";
+import type { Command } from "commander";
+import type { Environment } from "../../lib/runtime/settings";
+
+/** What a command may touch, so that tests can run it in process. */
+export interface CliContext {
+  stdin: Readable;
+  stdout: Writable & { isTTY?: boolean };
+  stderr: Writable & { isTTY?: boolean };
+  environment: Environment;
+  /** The folder that holds bigtally's own package.json, with `dist` and `terraform` beside it. */
+  packageRoot: string;
+  setExitCode(code: number): void;
+}
+
+/** 1: it ran, and found something wrong. 2: it could not run. */
+export const EXIT = { found: 1, failed: 2 } as const;
+
+/** Every command takes `-c FILE`. */
+export interface CommonOptions {
+  config: string;
+}
+
+/** Each file in `commands` exports one of these as `define`. It adds the arguments, options, examples and action. */
+export type DefineCommand = (command: Command, context: CliContext) => void;

@@ -1,0 +1,39 @@
+// Small builders for the filters, ranges and values that every feature needs.
+import type { Filter, Key, KeyRange, Mutation } from "./store";
+
+export const toMicros = (timeMs: number): number => timeMs * 1000;
+
+export const chain = (...filters: Filter[]): Filter => ({ op: "chain", filters });
+export const interleave = (...filters: Filter[]): Filter => ({ op: "interleave", filters });
+export const wholeFamily = (family: string): Filter => ({ op: "columns", family });
+export const column = (family: string, qualifier: Key): Filter => ({
+  op: "columns",
+  family,
+  from: qualifier,
+  to: keyAfter(qualifier),
+});
+export const NEWEST: Filter = { op: "newest", cellsPerColumn: 1 };
+export const STRIP_VALUES: Filter = { op: "stripValues" };
+
+/** The very next key. */
+export const keyAfter = (key: Key): Key => `${key}\x00`;
+
+/** Every key that starts with `prefix`, which must end in a byte below 0xff. */
+export function prefixRange(prefix: Key): Required<KeyRange> {
+  return { from: prefix, to: prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1) };
+}
+
+/** Deletes, then sets. Old versions outlive their collection rule, and would still match a predicate. */
+export function replaceCell(family: string, qualifier: Key, timestampMicros: number, value: Buffer): Mutation[] {
+  return [
+    { op: "deleteColumn", family, qualifier },
+    { op: "set", family, qualifier, timestampMicros, value },
+  ];
+}
+
+/** Big-endian, as Bigtable keeps sums and increments. Values from zero up sort as their bytes do. */
+export function int64Bytes(value: bigint): Buffer {
+  const bytes = Buffer.allocUnsafe(8);
+  bytes.writeBigInt64BE(value);
+  return bytes;
+}
