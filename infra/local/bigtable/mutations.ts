@@ -1,0 +1,88 @@
+import { int64Bytes, toMicros } from "../../../lib/store/cells";
+import { MAX_CELL_BYTES } from "../../../lib/store/limits";
+import { StoreError, type Cell, type ModifyRule, type Mutation } from "../../../lib/store/store";
+import { addToCell, mergeToCell } from "./aggregates";
+import type { Family } from "./family";
+import { endMicros } from "./filter-plan";
+import { checkAtMost, checkInt64, checkQualifier, checkTimestamp, invalid } from "./refusals";
+import type { RowEdit } from "./row-edit";
+import { comparePositions, toCell, valueBytes, type StoredCell } from "./stored-cell";
+import { columnSlice, WHOLE_ROW, type Slice } from "./stored-row";
+import type { Table } from "./table";
+
+const SERVER_TIME = -1;
+
+export function applyMutation(edit: RowEdit, table: Table, mutation: Mutation, nowMs: number): void {
+  if (mutation.op === "deleteRow") return deleteSlice(edit, WHOLE_ROW);
+  // Cells share the family's own name, not a copy of it from each request.
+  const family = table.family(mutation.family);
+  if (mutation.op === "deleteFamily") return deleteSlice(edit, { ...WHOLE_ROW, family: family.name });
+  const { qualifier } = mutation;
+  checkQualifier(qualifier);
+  if (mutation.op === "deleteColumn") {
+    return deleteSlice(edit, { ...columnSlice(family.name, qualifier), ...checkedTimeRange(mutation) });
+  }
+  if (mutation.op === "set") {
+    checkIsPlain(family, "SetCell");
+    const timestampMicros = mutation.timestampMicros === SERVER_TIME ? serverMicros(nowMs) : mutation.timestampMicros;
+    checkTimestamp(timestampMicros);
+    return edit.put({ family: family.name, qualifier, timestampMicros, value: checkedValue(mutation.value) });
+  }
+  if (family.aggregator === undefined) throw invalid(`Family ${family.name} is not an aggregate family.`);
+  checkTimestamp(mutation.timestampMicros);
+  const position = { family: family.name, qualifier, timestampMicros: mutation.timestampMicros };
+  if (mutation.op === "add") addToCell(edit, family.aggregator, position, mutation.input);
+  else mergeToCell(edit, family.aggregator, position, mutation.state);
+}
+
+/** Returns the last value of each changed column. */
+export function applyRules(edit: RowEdit, table: Table, rules: ModifyRule[], nowMs: number): Cell[] {
+  const changed = new Map<string, StoredCell>();
+  for (const rule of rules) {
+    const family = table.family(rule.family);
+    checkIsPlain(family, "ReadModifyWriteRow");
+    checkQualifier(rule.qualifier);
+    const newest = edit.row.newest(family.name, rule.qualifier);
+    const cell = {
+      family: family.name,
+      qualifier: rule.qualifier,
+      timestampMicros: Math.max(serverMicros(nowMs), newest?.timestampMicros ?? 0),
+      value: checkedValue(modified(newest && valueBytes(newest), rule)),
+    };
+    edit.put(cell);
+    changed.set(`${cell.family}:${cell.qualifier}`, cell);
+  }
+  return [...changed.values()].sort(comparePositions).map(toCell);
+}
+
+function modified(before: Buffer | undefined, rule: ModifyRule): Buffer {
+  if (rule.op === "append") return before === undefined ? rule.value : Buffer.concat([before, rule.value]);
+  checkInt64(rule.amount);
+  if (before !== undefined && before.length !== 8) {
+    throw new StoreError("FAILED_PRECONDITION", `Only a value of 8 bytes can be incremented, not ${before.length}.`);
+  }
+  return int64Bytes(BigInt.asIntN(64, (before?.readBigInt64BE() ?? 0n) + rule.amount));
+}
+
+function deleteSlice(edit: RowEdit, slice: Slice): void {
+  for (const cell of edit.row.slice(slice)) edit.remove(cell);
+}
+
+function checkedTimeRange(range: { fromMicros?: number; toMicros?: number }): Pick<Slice, "fromMicros" | "toMicros"> {
+  const { fromMicros = 0 } = range;
+  checkTimestamp(fromMicros);
+  checkTimestamp(range.toMicros ?? 0);
+  if (fromMicros >= endMicros(range)) throw invalid("A time range to delete must start before it ends.");
+  return { fromMicros, toMicros: endMicros(range) };
+}
+
+function checkedValue(value: Buffer): string {
+  checkAtMost("Bytes in a cell", value.length, MAX_CELL_BYTES);
+  return value.toString("latin1");
+}
+
+function checkIsPlain(family: Family, call: string): void {
+  if (family.aggregator !== undefined) throw invalid(`${call} cannot write to the aggregate family ${family.name}.`);
+}
+
+const serverMicros = (nowMs: number): number => toMicros(Math.floor(nowMs));
