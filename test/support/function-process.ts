@@ -1,0 +1,52 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { join, resolve } from "node:path";
+
+const NODE_MODULES = resolve(__dirname, "../../node_modules");
+const FRAMEWORK_COMMAND = join(NODE_MODULES, ".bin/functions-framework");
+
+export interface FunctionOptions {
+  /** Holds index.js. It may be anywhere: packages that it lacks come from this project's node_modules. */
+  bundleDir: string;
+  target: "ingest" | "query" | "limit" | "jobs";
+  /** Besides this, the process inherits only PATH. `PORT` picks the port; by default it is a free one. */
+  environment: Record<string, string>;
+}
+
+export interface FunctionProcess {
+  url: string;
+  /** Standard output and standard error so far. */
+  output(): string;
+  /** Resolves once the process has ended. SIGKILL is a crash. */
+  stop(signal?: NodeJS.Signals): Promise<void>;
+}
+
+/** Runs one function as Cloud Run does, under the functions framework's command, but on loopback. */
+export async function startFunction({ bundleDir, target, environment }: FunctionOptions): Promise<FunctionProcess> {
+  const child = fork(FRAMEWORK_COMMAND, [`--target=${target}`], {
+    cwd: bundleDir,
+    execArgv: ["--require", join(__dirname, "listen-on-loopback.cjs")],
+    env: {
+      PATH: process.env.PATH,
+      NODE_PATH: NODE_MODULES,
+      METADATA_SERVER_DETECTION: "none",
+      PORT: "0",
+      ...environment,
+    },
+    silent: true,
+  });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", (text) => (output += text));
+  const closed = once(child, "close");
+
+  const [port] = await Promise.race([once(child, "message"), closed.then(() => [])]);
+  if (port === undefined) throw new Error(`The ${target} function ended before it listened:\n${output}`);
+  return {
+    url: `http://127.0.0.1:${port}`,
+    output: () => output,
+    async stop(signal = "SIGKILL") {
+      child.kill(signal);
+      await closed;
+    },
+  };
+}
