@@ -1,0 +1,85 @@
+// Ids and packing are a stored format: ingest remembers the ids, so a change here would count a republished file twice.
+import { createHash, randomUUID } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { basename } from "node:path";
+import { isJsonText } from "./format";
+import { explainFailure, readRecords, type FileRecord, type ReadArguments } from "./records";
+import { STANDARD_INPUT } from "./text";
+
+export interface FileMessage {
+  /** For the `bigtally-id` attribute. */
+  id: string;
+  /** JSON Lines: line n is `records[n]`. */
+  data: Buffer;
+  records: FileRecord[];
+}
+
+export interface MessageArguments extends ReadArguments {
+  /** Identifies the input, in place of a file's name and content or of a pipe's random identity. */
+  id?: string;
+}
+
+const ID_VERSION = "f1";
+const ID_HASH_DIGITS = 32;
+const MAX_MESSAGE_EVENTS = 500;
+const MAX_MESSAGE_BYTES = 1_000_000;
+
+export async function* readMessages(path: string, args: MessageArguments): AsyncGenerator<FileMessage> {
+  const identity = await identify(path, args.id);
+  let position = 0;
+  let packed: FileRecord[] = [];
+  let packedBytes = 0;
+  const finish = (): FileMessage => {
+    const records = packed;
+    [packed, packedBytes] = [[], 0];
+    return { id: `${ID_VERSION}-${identity}-${position++}`, data: Buffer.from(joinLines(records)), records };
+  };
+  for await (const records of readRecords(path, args)) {
+    for (const record of records) {
+      const bytes = (record.sourceBytes ?? Buffer.byteLength(record.json)) + 1;
+      if (packed.length > 0 && packedBytes + bytes > MAX_MESSAGE_BYTES) yield finish();
+      packed.push(record);
+      packedBytes += bytes;
+      if (packed.length === MAX_MESSAGE_EVENTS) yield finish();
+    }
+  }
+  if (packed.length > 0) yield finish();
+}
+
+/** Undefined for standard input and other pipes, which can be read only once. */
+export async function sizeOnDisk(path: string): Promise<number | undefined> {
+  if (path === STANDARD_INPUT) return undefined;
+  try {
+    const entry = await stat(path);
+    return entry.isFile() || entry.isDirectory() ? entry.size : undefined;
+  } catch (error) {
+    throw explainFailure(path, error);
+  }
+}
+
+async function identify(path: string, givenId: string | undefined): Promise<string> {
+  const hash = createHash("sha256");
+  if (givenId !== undefined || (await sizeOnDisk(path)) === undefined) {
+    hash.update(`id\0${givenId ?? randomUUID()}`);
+  } else {
+    hash.update(`file\0${basename(path)}\0`);
+    try {
+      for await (const bytes of createReadStream(path)) hash.update(bytes as Buffer);
+    } catch (error) {
+      throw explainFailure(path, error);
+    }
+  }
+  return hash.digest("hex").slice(0, ID_HASH_DIGITS);
+}
+
+/**
+ * Ingest first tries a message as one JSON document. A lone `[1,2]`, or `{` and then `}`, would pass for one, and its
+ * events would not be the file's lines. The first line is then no object, so as a string it is rejected all the same.
+ */
+function joinLines(records: FileRecord[]): string {
+  const [first = "", ...rest] = records.map(({ json }) => json);
+  const text = [first, ...rest].join("\n");
+  const passesForDocument = (rest.length > 0 || first.trimStart().startsWith("[")) && isJsonText(text);
+  return `${passesForDocument ? [JSON.stringify(first), ...rest].join("\n") : text}\n`;
+}

@@ -1,0 +1,96 @@
+// Finds a table's delimiter and header line, by trying each pair on the file's first lines.
+import { parse } from "csv-parse/sync";
+import type { FileOptions } from "../options";
+import { LineError, quote } from "../record";
+import { looseName } from "./columns";
+import { dialect, isBlank, type Row } from "./rows";
+
+export interface Layout {
+  delimiter: string;
+  headerLine: number;
+  /** Lines above the header that held something. */
+  titles: string[];
+  /** Some exporters end every row, but not the header, with a delimiter. This is how many cells most rows have. */
+  usualWidth: number;
+}
+
+interface Candidate extends Row {
+  delimiter: string;
+  below: Row[];
+  /** Compared in order; greater is better. */
+  merits: number[];
+}
+
+const DELIMITERS = [",", ";", "\t", "|"];
+const LINES_TRIED = 60;
+const EXCEL_HINT = /^"?sep=(.)"?\W*$/i;
+const NUMBER_OR_DATE = /^[-+]?\d[\d.,:/ TZ+-]*$/;
+
+export function findLayout(head: string, options: FileOptions, fields: string[]): Layout {
+  const lines = head.split("\n");
+  const hinted = EXCEL_HINT.exec(lines[0] ?? "")?.[1];
+  if (hinted !== undefined) lines[0] = "";
+  const given = options.delimiter ?? (options.format === "tsv" ? "\t" : hinted);
+  const firstLine = options.headerLine ?? lines.findIndex((text) => text.trim() !== "") + 1;
+  const wanted = new Set(fields.map(looseName));
+
+  const [best] = (given === undefined ? DELIMITERS : [given])
+    .flatMap((delimiter) => candidates(splitLines(lines, firstLine, delimiter), delimiter, wanted))
+    .filter(({ line, cells }) => (options.headerLine === undefined ? !isPaddedTitle(cells) : line === firstLine))
+    .sort((a, b) => b.merits.map((merit, index) => merit - (a.merits[index] ?? 0)).find((lead) => lead !== 0) ?? 0);
+  if (!best) return { delimiter: given ?? ",", headerLine: Math.max(1, firstLine), titles: [], usualWidth: 0 };
+
+  const { delimiter, line, cells, below } = best;
+  const value = cells.find((cell) => NUMBER_OR_DATE.test(cell));
+  if (value !== undefined && options.headerLine === undefined && countWanted(cells, wanted) === 0) {
+    throw new LineError(
+      line,
+      `${quote(value)} looks like a value, not a column's name. Add a line that names the columns, ` +
+        "or point to it with --header-line.",
+    );
+  }
+  const widths = below.map((row) => row.cells.length);
+  return {
+    delimiter,
+    headerLine: line,
+    titles: lines.slice(0, line - 1).filter((text) => text.replaceAll(delimiter, "").trim() !== ""),
+    usualWidth:
+      widths.find((width) => widths.filter((other) => other === width).length > Math.max(1, widths.length / 2)) ?? 0,
+  };
+}
+
+/** Each line is parsed alone, so that a stray quote in a title spoils nothing below it. */
+function splitLines(lines: string[], firstLine: number, delimiter: string): Row[] {
+  const rows: Row[] = [];
+  for (let line = firstLine; line <= lines.length && rows.length < LINES_TRIED; line++) {
+    // A quoted cell may hold a line break, as a wrapped heading does.
+    const spans = [1, 2, 3, 4].map((count) => lines.slice(line - 1, line - 1 + count).join("\n"));
+    const span = Math.max(
+      0,
+      spans.findIndex((text) => text.split('"').length % 2 === 1),
+    );
+    const [cells = []] = parse(spans[span] ?? "", { ...dialect(delimiter), skip_records_with_error: true });
+    if (!isBlank(cells)) rows.push({ cells, line });
+    if (cells.some((cell) => cell.includes("\n"))) line += span;
+  }
+  return rows;
+}
+
+function candidates(rows: Row[], delimiter: string, wanted: Set<string>): Candidate[] {
+  return rows.map(({ cells, line }, index) => {
+    const below = rows.slice(index + 1);
+    const width = filledWidth(cells);
+    const fitCount = below.filter((row) => row.cells.length >= width && filledWidth(row.cells) <= cells.length).length;
+    const headsTable = width > 1 && (fitCount > 0 || index === 0) && fitCount * 2 >= below.length;
+    const merits = [countWanted(cells, wanted), Number(headsTable), fitCount, width, -line];
+    return { cells, line, delimiter, below, merits };
+  });
+}
+
+const countWanted = (cells: string[], wanted: Set<string>) =>
+  [...new Set(cells.map(looseName))].filter((name) => wanted.has(name)).length;
+
+export const filledWidth = (cells: string[]): number => cells.findLastIndex((cell) => cell !== "") + 1;
+
+/** A spreadsheet pads a title, or a label and its value, to the table's width. */
+const isPaddedTitle = (cells: string[]) => filledWidth(cells) <= 2 && filledWidth(cells) * 2 <= cells.length;
