@@ -1,7 +1,7 @@
+import type { Aggregator } from "../aggregates/aggregator";
 import type { Key } from "./store";
 
-export const AGGREGATORS = ["sum", "min", "max", "hll"] as const;
-export type Aggregator = (typeof AGGREGATORS)[number];
+export { AGGREGATORS, type Aggregator } from "../aggregates/aggregator";
 
 export interface FamilyDefinition {
   name: string;
