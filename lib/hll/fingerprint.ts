@@ -1,85 +1,93 @@
 // Fingerprint2011, the hash of ZetaSketch. It is neither FarmHash nor any released CityHash.
-// Sums may run past 64 bits: whatever shifts, rotates or multiplies a word wraps it first.
-const C0 = 0xa5b85c5e198ed849n;
-const C1 = 0x8d58ac26afe12e47n;
-const C2 = 0xc47b6e9e3a970ed3n;
-const MURMUR = 0xc6a4a7935bd1e995n;
+import { Word } from "./word";
 
-type Words = (offset: number) => bigint;
-type Pair = [bigint, bigint];
+const C0 = new Word(0xa5b85c5e, 0x198ed849);
+const C1 = new Word(0x8d58ac26, 0xafe12e47);
+const C2 = new Word(0xc47b6e9e, 0x3a970ed3);
+const MURMUR = new Word(0xc6a4a793, 0x5bd1e995);
+const MURMUR_SEED = C0.xor(C1).xor(C2);
 
-// V8 does arithmetic in machine words when it sees asUintN directly around it.
-const wrap = (x: bigint) => BigInt.asUintN(64, x);
-const times = (x: bigint, y: bigint) => BigInt.asUintN(64, x * y);
-const rotate = (x: bigint, bits: bigint) => wrap((wrap(x) >> bits) | (x << (64n - bits)));
-const shiftMix = (x: bigint) => wrap(x) ^ (wrap(x) >> 47n);
-const mix = (x: bigint, y: bigint) => times(shiftMix(times(x ^ shiftMix(times(x ^ y, MURMUR)), MURMUR)), MURMUR);
+type Pair = [Word, Word];
 
-const murmurStart = (length: number) => C0 ^ C1 ^ C2 ^ times(BigInt(length), MURMUR);
-const murmurStep = (state: bigint, word: bigint) => times(state ^ times(shiftMix(times(word, MURMUR)), MURMUR), MURMUR);
-const murmurEnd = (state: bigint) => shiftMix(times(shiftMix(state), MURMUR));
+const mix = (x: Word, y: Word) => x.xor(y).times(MURMUR).shiftMix().xor(x).times(MURMUR).shiftMix().times(MURMUR);
+const murmurStart = (length: number) => new Word(0, length).times(MURMUR).xor(MURMUR_SEED);
+const murmurStep = (state: Word, word: Word) => word.times(MURMUR).shiftMix().times(MURMUR).xor(state).times(MURMUR);
+const murmurEnd = (state: Word) => state.shiftMix().times(MURMUR).shiftMix();
+
 const ONE_WORD_START = murmurStart(8);
+const scratch = new DataView(new ArrayBuffer(8));
 
-export function fingerprint(bytes: Uint8Array): bigint {
+export function fingerprint(bytes: Uint8Array): Word {
   const { length } = bytes;
-  const view = new DataView(bytes.buffer, bytes.byteOffset, length);
-  const word: Words = (offset) => view.getBigUint64(offset, true);
-  const core = length <= 32 ? shortCore(word, bytes) : length <= 64 ? mediumCore(word, length) : longCore(word, length);
-  return finish(core, length >= 8 ? word(0) : C0, length >= 9 ? word(length - 8) : C0);
+  const core = length <= 32 ? shortCore(bytes) : length <= 64 ? mediumCore(bytes) : longCore(bytes);
+  return finish(core, length >= 8 ? wordAt(bytes, 0) : C0, length >= 9 ? wordAt(bytes, length - 8) : C0);
 }
 
 /** The fingerprint of the value's eight little-endian bytes. */
-export function fingerprintInt64(value: bigint): bigint {
-  const word = wrap(value);
+export function fingerprintInt64(value: bigint): Word {
+  scratch.setBigUint64(0, value);
+  const word = new Word(scratch.getInt32(0), scratch.getInt32(4));
   return finish(murmurEnd(murmurStep(ONE_WORD_START, word)), word, C0);
 }
 
-function finish(core: bigint, head: bigint, tail: bigint): bigint {
-  const hash = mix(wrap(core + tail), head);
-  return hash < 2n ? wrap(hash - 2n) : hash;
+/** Little-endian, with zeros past the end. */
+function wordAt(bytes: Uint8Array, offset: number): Word {
+  return new Word(halfAt(bytes, offset + 4), halfAt(bytes, offset));
+}
+
+function halfAt(bytes: Uint8Array, at: number): number {
+  return (bytes[at] ?? 0) | ((bytes[at + 1] ?? 0) << 8) | ((bytes[at + 2] ?? 0) << 16) | ((bytes[at + 3] ?? 0) << 24);
+}
+
+function finish(core: Word, head: Word, tail: Word): Word {
+  const hash = mix(core.plus(tail), head);
+  return hash.high === 0 && hash.low >>> 1 === 0 ? new Word(-1, hash.low - 2) : hash;
 }
 
 /** MurmurHash64A. */
-function shortCore(word: Words, bytes: Uint8Array): bigint {
+function shortCore(bytes: Uint8Array): Word {
   let state = murmurStart(bytes.length);
   let offset = 0;
-  for (; offset + 8 <= bytes.length; offset += 8) state = murmurStep(state, word(offset));
-  if (offset === bytes.length) return murmurEnd(state);
-  const rest = bytes.subarray(offset).reduceRight((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
-  return murmurEnd(times(state ^ rest, MURMUR));
+  for (; offset + 8 <= bytes.length; offset += 8) state = murmurStep(state, wordAt(bytes, offset));
+  return murmurEnd(offset === bytes.length ? state : state.xor(wordAt(bytes, offset)).times(MURMUR));
 }
 
-function mediumCore(word: Words, length: number): bigint {
-  const fold = (a: bigint, b: bigint, c: bigint, d: bigint): Pair => [
-    a + b + c + d,
-    rotate(a + d, 52n) + rotate(a, 37n) + rotate(a + b, 7n) + rotate(a + b + c, 31n),
+function mediumCore(bytes: Uint8Array): Word {
+  const word = (offset: number) => wordAt(bytes, offset < 0 ? bytes.length + offset : offset);
+  const fold = (a: Word, b: Word, c: Word, d: Word): Pair => [
+    a.plus(b).plus(c).plus(d),
+    a.plus(d).rotate(52).plus(a.rotate(37)).plus(a.plus(b).rotate(7)).plus(a.plus(b).plus(c).rotate(31)),
   ];
-  const front = fold(word(0) + times(BigInt(length) + word(length - 16), C0), word(8), word(16), word(24));
-  const back = fold(word(16) + word(length - 32), word(length - 24), word(length - 16), word(length - 8));
-  const crossed = shiftMix(times(front[0] + back[1], C2) + times(back[0] + front[1], C0));
-  return times(shiftMix(times(crossed, C0) + front[1]), C2);
+  const front = fold(new Word(0, bytes.length).plus(word(-16)).times(C0).plus(word(0)), word(8), word(16), word(24));
+  const back = fold(word(16).plus(word(-32)), word(-24), word(-16), word(-8));
+  const crossed = front[0].plus(back[1]).times(C2).plus(back[0].plus(front[1]).times(C0));
+  return crossed.shiftMix().times(C0).plus(front[1]).shiftMix().times(C2);
 }
 
-function longCore(word: Words, length: number): bigint {
-  const block = (offset: number, first: bigint, second: bigint): Pair => {
-    const one = first + word(offset);
-    const three = one + word(offset + 8) + word(offset + 16);
+function longCore(bytes: Uint8Array): Word {
+  const { length } = bytes;
+  const word = (offset: number) => wordAt(bytes, offset);
+  const block = (offset: number, first: Word, second: Word): Pair => {
+    const one = first.plus(word(offset));
+    const three = one.plus(word(offset + 8)).plus(word(offset + 16));
     const last = word(offset + 24);
-    return [three + last, rotate(second + one + last, 51n) + rotate(three, 23n) + one];
+    return [three.plus(last), second.plus(one).plus(last).rotate(51).plus(three.rotate(23)).plus(one)];
   };
-  const seed = word(length - 16) ^ C1;
-  let a = block(length - 64, BigInt(length), seed);
-  let b = block(length - 32, times(BigInt(length), C1), C0);
-  let z = (word(length - 56) ^ C0) + times(shiftMix(a[1]), C1);
-  let x = times(rotate(z + word(0), 39n), C1);
-  let y = times(rotate(seed, 33n), C1);
+  const stir = (sum: Word, offset: number, bits: number) => sum.plus(word(offset)).rotate(bits).times(C1);
+
+  const seed = word(length - 16).xor(C1);
+  let a = block(length - 64, new Word(0, length), seed);
+  let b = block(length - 32, new Word(0, length).times(C1), C0);
+  let z = C0.xor(word(length - 56)).plus(a[1].shiftMix().times(C1));
+  let x = stir(z, 0, 39);
+  let y = seed.rotate(33).times(C1);
   for (let offset = 0; offset + 64 < length; offset += 64) {
     [x, y, z] = [
-      rotate(z ^ b[0], 33n),
-      times(rotate(y + a[1] + word(offset + 48), 42n), C1) ^ a[0],
-      times(rotate(x + y + a[0] + word(offset + 16), 37n), C1) ^ b[1],
+      z.xor(b[0]).rotate(33),
+      stir(y.plus(a[1]), offset + 48, 42).xor(a[0]),
+      stir(x.plus(y).plus(a[0]), offset + 16, 37).xor(b[1]),
     ];
-    [a, b] = [block(offset, times(a[1], C1), z + b[0]), block(offset + 32, x + b[1], y)];
+    [a, b] = [block(offset, a[1].times(C1), z.plus(b[0])), block(offset + 32, x.plus(b[1]), y)];
   }
-  return mix(mix(a[0], b[0]) + times(shiftMix(y), C1) + z, mix(a[1], b[1]) + x);
+  return mix(mix(a[0], b[0]).plus(y.shiftMix().times(C1)).plus(z), mix(a[1], b[1]).plus(x));
 }

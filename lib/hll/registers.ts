@@ -2,11 +2,13 @@
 // Ranks stay below 128, so the top bit of a byte is free to carry a comparison, and the hot loops take four at a time.
 import { maxRank, rankAfterDropping } from "./rank";
 
+const { clz32, imul } = Math;
+
 const EACH_BYTE = 0x01010101;
 const TOP_BITS = 0x80808080 | 0;
 
 const wordsOf = (registers: Uint8Array) => new Int32Array(registers.buffer, 0, registers.length / 4);
-const precisionOf = (registers: Uint8Array) => 31 - Math.clz32(registers.length);
+const precisionOf = (registers: Uint8Array) => 31 - clz32(registers.length);
 
 /** Records an index of `indexBits`, which is at least the registers' precision, and its rank. */
 export function record(registers: Uint8Array, index: number, rank: number, indexBits: number): void {
@@ -30,7 +32,7 @@ function keepGreater(target: Int32Array, source: Int32Array): void {
   for (let i = 0; i < target.length; i++) {
     const ours = target[i] ?? 0;
     const theirs = source[i] ?? 0;
-    const oursWins = Math.imul((((ours | TOP_BITS) - theirs) & TOP_BITS) >>> 7, 0xff);
+    const oursWins = imul((((ours | TOP_BITS) - theirs) & TOP_BITS) >>> 7, 0xff);
     target[i] = (ours & oursWins) | (theirs & ~oursWins);
   }
 }

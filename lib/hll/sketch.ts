@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { SketchError } from "./error";
 import { fingerprint, fingerprintInt64 } from "./fingerprint";
 import { rankAfterDropping, rankOfHash } from "./rank";
@@ -19,6 +20,7 @@ import {
   VALUE_TYPE_IDS,
   type ValueType,
 } from "./state";
+import type { Word } from "./word";
 
 export interface SketchOptions {
   /** 10 to 24; default 15. The standard error is about 1.04 / √(2^precision). */
@@ -32,8 +34,6 @@ export interface SketchOptions {
 const DEFAULT_PRECISION = 15;
 const DEFAULT_EXTRA_SPARSE_BITS = 5;
 const MIN_UNSORTED_ENTRIES = 16;
-const utf8 = new TextEncoder();
-const hashView = new DataView(new ArrayBuffer(8));
 
 /** A HyperLogLog++ sketch with the bytes of ZetaSketch, which BigQuery and Bigtable use. */
 export class Sketch {
@@ -101,7 +101,7 @@ export class Sketch {
   }
 
   addString(value: string): void {
-    this.addBytes(utf8.encode(value));
+    this.addBytes(Buffer.from(value));
   }
 
   addBytes(value: Uint8Array): void {
@@ -144,14 +144,12 @@ export class Sketch {
     }
   }
 
-  #add(type: ValueType, hash: bigint): void {
+  #add(type: ValueType, { high, low }: Word): void {
     this.#checkType(type);
     this.#valueType = type;
     this.#valueCount++;
-    hashView.setBigUint64(0, hash);
-    const high = hashView.getUint32(0);
     const indexBits = this.#entries ? this.#sparsePrecision : this.#precision;
-    this.#record(high >>> (32 - indexBits), rankOfHash(high, hashView.getUint32(4), indexBits), indexBits);
+    this.#record(high >>> (32 - indexBits), rankOfHash(high, low, indexBits), indexBits);
   }
 
   #record(index: number, rank: number, indexBits: number): void {

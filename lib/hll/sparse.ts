@@ -9,10 +9,12 @@ export interface Precisions {
   readonly sparsePrecision: number;
 }
 
+const { max } = Math;
+
 const RANK_BITS = 6;
 const RANK_MASK = (1 << RANK_BITS) - 1;
 
-const flagOf = (at: Precisions) => 1 << Math.max(at.sparsePrecision, at.precision + RANK_BITS);
+const flagOf = (at: Precisions) => 1 << max(at.sparsePrecision, at.precision + RANK_BITS);
 const extraBitsOf = (at: Precisions) => at.sparsePrecision - at.precision;
 const impliesRank = (index: number, at: Precisions) => (index & ((1 << extraBitsOf(at)) - 1)) !== 0;
 
