@@ -1,0 +1,74 @@
+# What Cloud Build needs to turn the bundle into an image: the zip, a place for the image, and its rights.
+
+locals {
+  # Read from the account, so that all but the zip waits for the APIs, as the account does.
+  project = var.builder.project
+}
+
+data "archive_file" "bundle" {
+  type             = "zip"
+  source_dir       = "${var.build_dir}/functions"
+  output_path      = "${var.build_dir}/functions.zip"
+  output_file_mode = "0644"
+}
+
+resource "google_storage_bucket" "source" {
+  project                     = local.project
+  name                        = "${var.prefix}-source-${substr(sha256("${local.project}/${var.region}"), 0, 16)}"
+  location                    = var.region
+  labels                      = var.labels
+  uniform_bucket_level_access = true
+  public_access_prevention    = "enforced"
+  force_destroy               = true
+}
+
+# A function is rebuilt only when the object's name changes.
+resource "google_storage_bucket_object" "bundle" {
+  bucket = google_storage_bucket.source.name
+  name   = "functions-${data.archive_file.bundle.output_sha256}.zip"
+  source = data.archive_file.bundle.output_path
+}
+
+resource "google_artifact_registry_repository" "images" {
+  project       = local.project
+  location      = var.region
+  repository_id = "${var.prefix}-functions"
+  format        = "DOCKER"
+  labels        = var.labels
+}
+
+resource "google_artifact_registry_repository_iam_member" "builder" {
+  project    = local.project
+  location   = var.region
+  repository = google_artifact_registry_repository.images.name
+  role       = "roles/artifactregistry.writer"
+  member     = var.builder.member
+}
+
+resource "google_storage_bucket_iam_member" "builder" {
+  bucket = google_storage_bucket.source.name
+  role   = "roles/storage.objectViewer"
+  member = var.builder.member
+}
+
+# Google builds from its own copy of the zip, in a bucket that does not exist before the first deploy.
+resource "google_project_iam_member" "builder_reads_copies" {
+  project = local.project
+  role    = "roles/storage.objectViewer"
+  member  = var.builder.member
+
+  condition {
+    title = "Function sources only"
+    expression = join(" || ", [
+      for start in ["gcf-v2-sources-", "gcf-v2-uploads-", "run-sources-"] :
+      "resource.name.startsWith(\"projects/_/buckets/${start}\")"
+    ])
+  }
+}
+
+# This role exists only on projects.
+resource "google_project_iam_member" "builder_logs" {
+  project = local.project
+  role    = "roles/logging.logWriter"
+  member  = var.builder.member
+}

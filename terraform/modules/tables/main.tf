@@ -1,0 +1,46 @@
+# No IAM and no views here, so that tests can apply this module to Google's emulator.
+
+resource "google_bigtable_table" "this" {
+  for_each = var.tables
+
+  project             = var.project
+  instance_name       = var.instance
+  name                = "${var.prefix}-${each.key}"
+  split_keys          = each.value.splitKeys
+  deletion_protection = var.deletion_protection && !each.value.retired ? "PROTECTED" : "UNPROTECTED"
+
+  dynamic "column_family" {
+    for_each = each.value.families
+
+    content {
+      family = column_family.key
+      type   = column_family.value.type
+    }
+  }
+
+  lifecycle {
+    # Splits matter only to a new table, and changing them would replace it.
+    ignore_changes = [split_keys]
+  }
+}
+
+# A family that keeps everything has a policy too. Dropping the resource would leave the old rule in force,
+# so a `keep` raised to `forever` would go on deleting.
+resource "google_bigtable_gc_policy" "this" {
+  for_each = merge([
+    for table_name, table in var.tables : {
+      for name, family in table.families :
+      "${table_name}/${name}" => { table = table_name, family = name, rules = family.gcRules }
+    }
+  ]...)
+
+  project       = var.project
+  instance_name = var.instance
+  table         = google_bigtable_table.this[each.value.table].name
+  column_family = each.value.family
+  gc_rules      = each.value.rules
+
+  # A replicated instance refuses to delete a rule, and to lengthen one unless its warning is ignored.
+  deletion_policy = "ABANDON"
+  ignore_warnings = true
+}
