@@ -22,6 +22,12 @@ export interface Cell {
   field: string;
 }
 
+type Rewritten = string | { doubt: () => LineError } | { fault: string };
+
+/** A longer cell is no number and no date, and is kept from the patterns. */
+const MAX_VALUE_CHARS = 100;
+const MAX_REMEMBERED_CELLS = 10_000;
+
 /** Learns a file's choice of notation from the cells that can be read only one way, and reads the others by it. */
 export class Convention<Choice extends string = string> {
   private possible: readonly Choice[];
@@ -29,6 +35,9 @@ export class Convention<Choice extends string = string> {
   private witness: Cell | undefined;
   /** The first cell that was read by custom, which later evidence must not contradict. */
   private assumed: { cell: Cell; choice: Choice } | undefined;
+
+  /** Prices and times repeat, and looking one up is several times quicker than reading it. */
+  private readonly remembered = new Map<string, string>();
 
   constructor(
     private readonly notation: Notation<Choice>,
@@ -38,8 +47,8 @@ export class Convention<Choice extends string = string> {
   }
 
   learn(cell: Cell): void {
-    if (this.given !== undefined) return;
-    const readings = this.notation.read(cell.text);
+    if (this.given !== undefined || this.remembered.has(cell.text)) return;
+    const readings = this.read(cell);
     if (!readings) return;
     const remaining = this.possible.filter((choice) => readings.texts.has(choice));
     if (remaining.length === this.possible.length) return;
@@ -50,8 +59,17 @@ export class Convention<Choice extends string = string> {
   }
 
   /** The cell as ingest reads it; or what stands in the way: `doubt` while more cells could settle it, else `fault`. */
-  rewrite(cell: Cell): string | { doubt: () => LineError } | { fault: string } {
-    const readings = this.notation.read(cell.text);
+  rewrite(cell: Cell): Rewritten {
+    const known = this.remembered.get(cell.text);
+    if (known !== undefined) return known;
+    const rewritten = this.choose(cell);
+    if (this.remembered.size === MAX_REMEMBERED_CELLS) this.remembered.clear();
+    if (typeof rewritten === "string" && cell.text.length <= MAX_VALUE_CHARS) this.remembered.set(cell.text, rewritten);
+    return rewritten;
+  }
+
+  private choose(cell: Cell): Rewritten {
+    const readings = this.read(cell);
     if (!readings) return cell.text;
     const { texts, customary } = readings;
     const [text, ...others] = this.possible.map((choice) => texts.get(choice));
@@ -62,6 +80,10 @@ export class Convention<Choice extends string = string> {
       return { doubt: () => this.ambiguity(cell, texts) };
     this.assumed ??= { cell, choice: customary };
     return texts.get(customary) ?? text;
+  }
+
+  private read({ text }: Cell): Readings<Choice> | undefined {
+    return text.length > MAX_VALUE_CHARS ? undefined : this.notation.read(text);
   }
 
   private ambiguity(cell: Cell, texts: Map<Choice, string>): LineError {

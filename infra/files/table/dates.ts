@@ -3,7 +3,6 @@ import { DateTime } from "luxon";
 import { DATE_ORDERS, type DateOrder } from "../options";
 import type { Notation } from "./convention";
 
-const MAX_TIME_CHARS = 60;
 const MAX_REMEMBERED_DATES = 10_000;
 
 const READ_BY_INGEST = /^(\d+(\.\d+)?|\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.+Z-]*)?)$/;
@@ -25,7 +24,7 @@ export function dateNotation(): Notation<DateOrder> {
     flag: "--date-order",
     choices: DATE_ORDERS,
     read(cell) {
-      if (cell.length > MAX_TIME_CHARS || READ_BY_INGEST.test(cell)) return undefined;
+      if (READ_BY_INGEST.test(cell)) return undefined;
       const text = cell.replace(/\s+/g, " ").replace(WEEKDAY, "");
       const clock = CLOCK.exec(text);
       const time = clock ? readClock(clock) : "";

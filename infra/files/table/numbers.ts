@@ -1,8 +1,6 @@
 import { DECIMAL_MARKS, type DecimalMark } from "../options";
 import type { Notation } from "./convention";
 
-const MAX_NUMBER_CHARS = 100;
-
 /** Groups of three, or India's twos before a three, by the other mark, a space or an apostrophe. */
 function spelling(decimalMark: string, groupMark: string): RegExp {
   const gap = `[${groupMark} \u00a0\u202f'\u2019]`;
@@ -20,7 +18,7 @@ export function numberNotation(delimiter: string): Notation<DecimalMark> {
     flag: "--decimal",
     choices: DECIMAL_MARKS,
     read(cell) {
-      if (cell.length > MAX_NUMBER_CHARS || /^-?\d+$/.test(cell)) return undefined;
+      if (/^-?\d+$/.test(cell)) return undefined;
       const negated = NEGATIVE.exec(cell)?.slice(1).join("");
       const texts = new Map<DecimalMark, string>();
       for (const mark of DECIMAL_MARKS) {

@@ -9,6 +9,7 @@ import { numberNotation } from "./numbers";
 import type { Row } from "./rows";
 
 interface Column {
+  index: number;
   field: string;
   /** The field as a JSON key, with its colon. */
   key: string;
@@ -33,7 +34,8 @@ export class RowReader {
   ) {
     const numbers = new Convention(numberNotation(layout.delimiter), options.decimal);
     const dates = hints.timeFormat === undefined ? new Convention(dateNotation(), options.dateOrder) : undefined;
-    this.columns = nameColumns(header, hints.fields).map((field) => ({
+    this.columns = nameColumns(header, hints.fields).map((field, index) => ({
+      index,
       field,
       key: `${JSON.stringify(field)}:`,
       convention: field === hints.timeField ? dates : hints.numberFields.includes(field) ? numbers : undefined,
@@ -49,7 +51,7 @@ export class RowReader {
 
   learn(row: Row): void {
     if (this.faultOf(row) !== undefined) return;
-    for (const [index, { field, convention }] of this.columns.entries()) {
+    for (const { index, field, convention } of this.columns) {
       convention?.learn({ text: row.cells[index]?.trim() ?? "", line: row.line, field });
     }
   }
@@ -66,7 +68,7 @@ export class RowReader {
     const fault = this.faultOf(row);
     if (fault !== undefined) return reject(fault);
     const members: string[] = [];
-    for (const [index, { field, key, convention }] of this.columns.entries()) {
+    for (const { index, field, key, convention } of this.columns) {
       const cell = cells[index] ?? "";
       const value = convention ? convention.rewrite({ text: cell.trim(), line, field }) : cell;
       if (typeof value !== "string") return "fault" in value ? reject(value.fault) : value;
@@ -102,4 +104,4 @@ function isTotalsRow(cells: string[]): boolean {
   return cells.every((cell) => cell === label || FIGURE_OR_BLANK.test(cell));
 }
 
-const byteLength = (cells: string[]) => Buffer.byteLength(cells.join(""));
+const byteLength = (cells: string[]) => cells.reduce((sum, cell) => sum + Buffer.byteLength(cell), 0);
