@@ -1,6 +1,5 @@
-import { credentials } from "@grpc/grpc-js";
-import { UserError } from "../runtime/errors";
 import type { Settings } from "../runtime/settings";
+import { emulatorEndpoint } from "./emulator-endpoint";
 
 const CHANNEL = {
   // gRPC itself resends a call that it thinks never arrived. Only the caller knows whether a repeat is safe.
@@ -18,7 +17,7 @@ const CHANNEL = {
 /** As Google's own Bigtable clients have it. The emulator hangs up on a client that pings this often. */
 const KEEPALIVE = { "grpc.keepalive_time_ms": 30_000, "grpc.keepalive_timeout_ms": 10_000 };
 
-/** For Google's generated clients. Given `sslCreds` and a project, they look for no credentials or metadata server. */
+/** For Google's generated clients. */
 export function clientOptions({ project, bigtableEmulator }: Settings) {
   if (bigtableEmulator === undefined) return { projectId: project, ...CHANNEL, ...KEEPALIVE };
   return {
@@ -26,13 +25,4 @@ export function clientOptions({ project, bigtableEmulator }: Settings) {
     ...emulatorEndpoint("BIGTABLE_EMULATOR_HOST", bigtableEmulator),
     ...CHANNEL,
   };
-}
-
-/** `variable` is where the address came from. */
-export function emulatorEndpoint(variable: string, address: string) {
-  const [, servicePath, port] = /^([^/\s]+):(\d{1,5})$/.exec(address) ?? [];
-  if (servicePath === undefined || Number(port) < 1 || Number(port) > 65_535) {
-    throw new UserError(`${variable} is ${JSON.stringify(address)}. Write it as host:port, such as 127.0.0.1:8086.`);
-  }
-  return { servicePath, port: Number(port), sslCreds: credentials.createInsecure(), "grpc.enable_http_proxy": 0 };
 }

@@ -1,0 +1,13 @@
+import type { PublishNotice } from "../runtime/notices";
+import type { Settings } from "../runtime/settings";
+import { connectPublisher } from "./publisher";
+
+/** Well inside a function's 60 s. */
+const NOTICE_TIMEOUT_MS = 10_000;
+
+/** Between notices there is only an idle connection, which does not keep the process alive. */
+export function noticePublisher(settings: Settings): PublishNotice {
+  const publisher = connectPublisher(settings, settings.noticesTopic, NOTICE_TIMEOUT_MS);
+  return (notice) =>
+    publisher.publish({ id: notice.id, data: Buffer.from(JSON.stringify(notice)) }, { type: notice.type });
+}
