@@ -74,12 +74,13 @@ async function identify(path: string, givenId: string | undefined): Promise<stri
 }
 
 /**
- * Ingest first tries a message as one JSON document. A lone `[1,2]`, or `{` and then `}`, would pass for one, and its
+ * Ingest takes a message for one document where it can. A lone `[1,2]`, or `{` and then `}`, would pass for one, and its
  * events would not be the file's lines. The first line is then no object, so as a string it is rejected all the same.
  */
 function joinLines(records: FileRecord[]): string {
-  const [first = "", ...rest] = records.map(({ json }) => json);
-  const text = [first, ...rest].join("\n");
-  const passesForDocument = (rest.length > 0 || first.trimStart().startsWith("[")) && isJsonText(text);
-  return `${passesForDocument ? [JSON.stringify(first), ...rest].join("\n") : text}\n`;
+  const lines = records.map(({ json }) => json);
+  const [first = "", ...rest] = lines;
+  const text = `${lines.join("\n")}\n`;
+  const passesForDocument = first.trimStart().startsWith("[") || (rest.length > 0 && isJsonText(text.trim()));
+  return passesForDocument ? JSON.stringify(first) + text.slice(first.length) : text;
 }

@@ -6,12 +6,12 @@ export function looseName(name: string): string {
   return name
     .normalize("NFKC")
     .toLowerCase()
-    .replace(/[\s_.\-\ufeff]/g, "");
+    .replace(/[\s_.-]/g, "");
 }
 
 /** Each column's field name: its header, or the metrics file's spelling of it. */
 export function nameColumns({ cells, line }: Row, fields: string[]): string[] {
-  const headers = cells.map((cell, index) => cell.trim() || `column_${index + 1}`);
+  const headers = cells.map((cell, index) => cell || `column_${index + 1}`);
   const columnOf = new Map<string, number>();
   for (const [index, header] of headers.entries()) {
     const earlier = columnOf.get(header);

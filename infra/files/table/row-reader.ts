@@ -43,16 +43,16 @@ export class RowReader {
     this.headerBytes = byteLength(header.cells) + header.cells.length * PUNCTUATION_BYTES_PER_CELL;
   }
 
-  /** Files that were joined end to end repeat their header, the byte order mark included. */
+  /** Files that were joined end to end repeat their header. */
   repeatsHeader({ cells }: Row): boolean {
     const names = this.header.cells;
-    return names.length > 1 && names.every((name, index) => cells[index]?.replace(/^\ufeff/, "") === name);
+    return names.length > 1 && names.every((name, index) => cells[index] === name);
   }
 
   learn(row: Row): void {
     if (this.faultOf(row) !== undefined) return;
     for (const { index, field, convention } of this.columns) {
-      convention?.learn({ text: row.cells[index]?.trim() ?? "", line: row.line, field });
+      convention?.learn({ text: row.cells[index] ?? "", line: row.line, field });
     }
   }
 
@@ -70,7 +70,7 @@ export class RowReader {
     const members: string[] = [];
     for (const { index, field, key, convention } of this.columns) {
       const cell = cells[index] ?? "";
-      const value = convention ? convention.rewrite({ text: cell.trim(), line, field }) : cell;
+      const value = convention ? convention.rewrite({ text: cell, line, field }) : cell;
       if (typeof value !== "string") return "fault" in value ? reject(value.fault) : value;
       if (value !== "") members.push(key + JSON.stringify(value));
     }

@@ -10,7 +10,7 @@ export interface Row {
 /** As much as ingest accepts in one event. It also bounds what an unclosed quote can swallow. */
 const MAX_ROW_BYTES = 1_048_576;
 
-/** Spaces around a cell are padding unless they are inside its quotes, and `5" nail` needs no quotes. */
+/** A quoted cell may be padded, and `5" nail` needs no quotes. */
 export const dialect = (delimiter: string): Options => ({
   delimiter,
   record_delimiter: "\n",
@@ -34,7 +34,9 @@ export async function* readRows(
   const takeRows = () => {
     const rows: Row[] = [];
     for (let cells; (cells = parser.read() as string[] | null); line++) {
-      if (!isBlank(cells)) rows.push({ cells, line });
+      // Inside quotes too, or an exporter that quotes every cell would give other values than one that does not.
+      const trimmed = cells.map((cell) => cell.trim());
+      if (!isBlank(trimmed)) rows.push({ cells: trimmed, line });
       for (const cell of cells) {
         // csv-parse gives the opening quote back when the closing one was out of place: rows were swallowed.
         if (cell.includes("\n") && cell.startsWith('"') && cell.indexOf('"', 1) > cell.indexOf("\n"))
