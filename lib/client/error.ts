@@ -13,6 +13,8 @@ export type ErrorCode =
   | "bad_answer"
   /** A mistake in the options, the arguments or the event. Nothing was sent. */
   | "invalid"
+  /** Pub/Sub did not accept the message. `cause` says why. */
+  | "pubsub"
   /** The publisher holds as much as it may. Nothing was sent. */
   | "backlog_full";
 

@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { BigtallyError } from "./error";
+
+export interface BatchLimits {
+  maxEvents: number;
+  maxBytes: number;
+  maxDelayMs: number;
+  maxBacklogBytes: number;
+}
+
+/** Repeats a failed send itself, with the same id, and rejects once it gives up. */
+export type SendMessage = (message: { id: string; data: Buffer }) => Promise<void>;
+
+const MAX_OPEN_SENDS = 16;
+
+class Message {
+  readonly lines: Buffer[] = [];
+  byteCount = 0;
+  /** It leaves as soon as a send is free. Until then it takes more lines, so a slow service gets fewer messages. */
+  isDue = false;
+  timer: NodeJS.Timeout | undefined;
+  settle!: (outcome: Promise<void>) => void;
+  readonly accepted = new Promise<void>((resolve) => (this.settle = resolve));
+}
+
+/** Packs lines into messages, and sends a bounded number at a time. */
+export class Batcher {
+  private readonly waiting: Message[] = [];
+  private readonly sending = new Set<Message>();
+  private backlogBytes = 0;
+
+  constructor(
+    private readonly limits: BatchLimits,
+    private readonly send: SendMessage,
+  ) {}
+
+  /** The outcome of the line's message, which the caller must handle. Throws if there is no room. */
+  add(line: Buffer): Promise<void> {
+    if (this.backlogBytes > 0 && this.backlogBytes + line.length > this.limits.maxBacklogBytes) {
+      const fix = "Await flush() before publishing more, or raise maxBacklogBytes.";
+      throw new BigtallyError("backlog_full", `${this.backlogBytes} bytes of events are not yet accepted. ${fix}`);
+    }
+    const message = this.messageWithRoom(line.length);
+    message.lines.push(line);
+    message.byteCount += line.length;
+    this.backlogBytes += line.length;
+    if (!this.hasRoom(message, 1)) this.release(message);
+    return message.accepted;
+  }
+
+  /** Sends what was added so far without delay, and waits until each message has been accepted or has failed. */
+  drain(): Promise<PromiseSettledResult<void>[]> {
+    const outcomes = [...this.sending, ...this.waiting].map(({ accepted }) => accepted);
+    const last = this.waiting.at(-1);
+    if (last) this.release(last);
+    return Promise.allSettled(outcomes);
+  }
+
+  private hasRoom({ lines, byteCount }: Message, extraBytes: number): boolean {
+    return lines.length < this.limits.maxEvents && byteCount + extraBytes <= this.limits.maxBytes;
+  }
+
+  private messageWithRoom(byteCount: number): Message {
+    const last = this.waiting.at(-1);
+    if (last && this.hasRoom(last, byteCount)) return last;
+    if (last) this.release(last);
+    const message = new Message();
+    // The timer keeps the process alive, so a script that never calls close() still sends its last events.
+    message.timer = setTimeout(() => this.release(message), this.limits.maxDelayMs);
+    this.waiting.push(message);
+    return message;
+  }
+
+  private release(message: Message): void {
+    clearTimeout(message.timer);
+    message.isDue = true;
+    this.startNext();
+  }
+
+  private startNext(): void {
+    const [message] = this.waiting;
+    if (!message?.isDue || this.sending.size >= MAX_OPEN_SENDS) return;
+    this.waiting.shift();
+    this.sending.add(message);
+    const outcome = this.send({ id: randomUUID(), data: Buffer.concat(message.lines.splice(0)) }).finally(() => {
+      this.sending.delete(message);
+      this.backlogBytes -= message.byteCount;
+      this.startNext();
+    });
+    message.settle(outcome);
+  }
+}
