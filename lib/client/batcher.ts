@@ -14,7 +14,7 @@ export type SendMessage = (message: { id: string; data: Buffer }) => Promise<voi
 const MAX_OPEN_SENDS = 16;
 
 class Message {
-  readonly lines: Buffer[] = [];
+  readonly lines: string[] = [];
   byteCount = 0;
   /** It leaves as soon as a send is free. Until then it takes more lines, so a slow service gets fewer messages. */
   isDue = false;
@@ -35,15 +35,16 @@ export class Batcher {
   ) {}
 
   /** The outcome of the line's message, which the caller must handle. Throws if there is no room. */
-  add(line: Buffer): Promise<void> {
-    if (this.backlogBytes > 0 && this.backlogBytes + line.length > this.limits.maxBacklogBytes) {
+  add(line: string): Promise<void> {
+    const byteCount = Buffer.byteLength(line);
+    if (this.backlogBytes > 0 && this.backlogBytes + byteCount > this.limits.maxBacklogBytes) {
       const fix = "Await flush() before publishing more, or raise maxBacklogBytes.";
       throw new BigtallyError("backlog_full", `${this.backlogBytes} bytes of events are not yet accepted. ${fix}`);
     }
-    const message = this.messageWithRoom(line.length);
+    const message = this.messageWithRoom(byteCount);
     message.lines.push(line);
-    message.byteCount += line.length;
-    this.backlogBytes += line.length;
+    message.byteCount += byteCount;
+    this.backlogBytes += byteCount;
     if (!this.hasRoom(message, 1)) this.release(message);
     return message.accepted;
   }
@@ -82,7 +83,7 @@ export class Batcher {
     if (!message?.isDue || this.sending.size >= MAX_OPEN_SENDS) return;
     this.waiting.shift();
     this.sending.add(message);
-    const outcome = this.send({ id: randomUUID(), data: Buffer.concat(message.lines.splice(0)) }).finally(() => {
+    const outcome = this.send({ id: randomUUID(), data: Buffer.from(message.lines.splice(0).join("")) }).finally(() => {
       this.sending.delete(message);
       this.backlogBytes -= message.byteCount;
       this.startNext();

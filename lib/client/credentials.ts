@@ -11,7 +11,7 @@ export function chooseTokenSource(url: URL, supplied: TokenSource | undefined): 
   throw new BigtallyError("invalid", `A token is never sent over plain http to ${url.host}. Use an https URL.`);
 }
 
-export function isLoopback({ hostname }: URL): boolean {
+function isLoopback({ hostname }: URL): boolean {
   return hostname === "localhost" || hostname === "[::1]" || (isIPv4(hostname) && hostname.startsWith("127."));
 }
 

@@ -5,7 +5,7 @@ import { BigtallyError } from "./error";
 export const MAX_MESSAGE_BYTES = 9_000_000;
 
 /** One line of JSON Lines, newline included. */
-export function eventLine(event: object): Buffer {
+export function eventLine(event: object): string {
   let json;
   try {
     json = JSON.stringify(event, keepNumbers) as string | undefined;
@@ -15,9 +15,10 @@ export function eventLine(event: object): Buffer {
   if (!json?.startsWith("{")) {
     throw new BigtallyError("invalid", "An event must be an object. For several, call publish once for each.");
   }
-  const line = Buffer.from(`${json}\n`);
-  if (line.length <= MAX_MESSAGE_BYTES) return line;
-  const message = `The event is ${line.length} bytes, and ${MAX_MESSAGE_BYTES} is the most. Leave out its large fields.`;
+  const line = `${json}\n`;
+  const byteCount = Buffer.byteLength(line);
+  if (byteCount <= MAX_MESSAGE_BYTES) return line;
+  const message = `The event is ${byteCount} bytes, and ${MAX_MESSAGE_BYTES} is the most. Leave out its large fields.`;
   throw new BigtallyError("invalid", message);
 }
 

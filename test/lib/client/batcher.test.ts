@@ -18,7 +18,7 @@ test("every line leaves once, in order, in messages within the limits", () =>
       const messages: { id: string; data: Buffer }[] = [];
       const batcher = new Batcher(LIMITS, async (message) => void messages.push(message));
       const lines = sizes.map((size, index) => `${String(index).padEnd(size, "x")}\n`);
-      for (const line of lines) batcher.add(Buffer.from(line));
+      for (const line of lines) batcher.add(line);
       await batcher.drain();
       expect(messages.map(({ data }) => data).join("")).toBe(lines.join(""));
       expect(new Set(messages.map(({ id }) => id)).size).toBe(messages.length);
@@ -33,9 +33,9 @@ test("every line leaves once, in order, in messages within the limits", () =>
 test("the delay runs from a message's first line, which resolves only on acceptance", async () => {
   const { sends, batcher } = heldBatcher();
   const onAccepted = jest.fn();
-  batcher.add(Buffer.from("a")).then(onAccepted);
+  batcher.add("a").then(onAccepted);
   await jest.advanceTimersByTimeAsync(49);
-  batcher.add(Buffer.from("b"));
+  batcher.add("b");
   expect(sends).toEqual([]);
   await jest.advanceTimersByTimeAsync(1);
   expect(sends).toMatchObject([{ text: "ab" }]);
@@ -46,11 +46,11 @@ test("the delay runs from a message's first line, which resolves only on accepta
 });
 
 test("a slow service holds 16 sends, then fills the backlog, which frees as it accepts", async () => {
-  const { sends, batcher } = heldBatcher({ maxEvents: 1, maxBacklogBytes: 18 });
-  const add = () => batcher.add(Buffer.from("a"));
+  const { sends, batcher } = heldBatcher({ maxEvents: 1, maxBacklogBytes: 36 });
+  const add = () => batcher.add("é");
   const [first] = Array.from({ length: 18 }, add);
   expect(sends).toHaveLength(16);
-  expect(add).toThrow("18 bytes of events are not yet accepted");
+  expect(add).toThrow("36 bytes of events are not yet accepted");
   sends[0].accept();
   await first;
   expect(sends).toHaveLength(17);
