@@ -3,7 +3,7 @@ import { mockFunction, problemReply } from "../../support/mock-function";
 
 const mockTopic = { send: jest.fn(), close: jest.fn() };
 const mockConnectTopic = jest.fn(() => mockTopic);
-jest.mock("../../../lib/pubsub/topic", () => ({ connectTopic: mockConnectTopic }), { virtual: true });
+jest.mock("../../../lib/pubsub/topic", () => ({ connectTopic: mockConnectTopic }));
 
 const ACCEPTED = { body: { received: 1, applied: 1, duplicate: 0, unmatched: 0, rejected: 0 } };
 const messageOf = ({ body }) => JSON.parse(body).message;
