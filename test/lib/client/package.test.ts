@@ -25,7 +25,9 @@ const runScript = (script: string) =>
 
 test("holds nothing of the command line, the embedded server or the functions", () => {
   expect(inputs).toContain("lib/client/publisher.ts");
-  expect(inputs.filter((path) => !/^lib\/(client|runtime|pubsub)\//.test(path))).toEqual([]);
+  expect(
+    inputs.filter((path) => !/^lib\/(client\/|runtime\/|pubsub\/|bigtable\/emulator-endpoint)/.test(path)),
+  ).toEqual([]);
 });
 
 test("loads no package until a topic or a Google token is used", async () => {
