@@ -1,0 +1,57 @@
+import { closest, distance } from "fastest-levenshtein";
+
+export type Path = readonly (string | number)[];
+
+/** One thing wrong with the file. `message` gives the cause, then the fix. */
+export interface Fault {
+  path: Path;
+  message: string;
+}
+
+/**
+ * What is sound in a file whose shape has faults, so that the rules can still be checked on it.
+ * A key that is present with the value undefined was reported already; an absent key was not written.
+ */
+export type Draft<T> = T extends (infer Item)[]
+  ? (Draft<Item> | undefined)[]
+  : T extends object
+    ? { [Key in keyof T]?: Draft<T[Key]> }
+    : T;
+
+const MAX_SHOWN_LENGTH = 70;
+
+export const isMapping = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** A user's value, short and on one line. */
+export function show(value: unknown): string {
+  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "a list" : "a mapping";
+  const text = JSON.stringify(value);
+  return text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH)}…` : text;
+}
+
+export function showPath(path: Path): string {
+  const steps = path.map((step) => {
+    if (typeof step === "number") return `[${step}]`;
+    return `.${/^[\w.$-]{1,70}$/.test(step) ? step : show(step)}`;
+  });
+  return steps.join("").replace(/^\./, "");
+}
+
+export function either(choices: readonly string[]): string {
+  return choices.length < 2 ? choices.join("") : `${choices.slice(0, -1).join(", ")} or ${choices.slice(-1).join("")}`;
+}
+
+/** The choice that `text` is probably a slip for. */
+export function nearest(text: string, choices: readonly string[]): string | undefined {
+  if (choices.length === 0 || text.length > MAX_SHOWN_LENGTH) return undefined;
+  const typed = text.toLowerCase();
+  const lowered = choices.map((choice) => choice.toLowerCase());
+  const best = closest(typed, lowered);
+  const isNear = distance(typed, best) <= Math.min(3, Math.ceil(Math.max(typed.length, best.length) / 3));
+  return isNear ? choices[lowered.indexOf(best)] : undefined;
+}
+
+export function didYouMean(guess: string | undefined): string | undefined {
+  return guess === undefined ? undefined : `Did you mean ${guess}?`;
+}
