@@ -1,0 +1,99 @@
+import { inParallel } from "../../../lib/runtime/parallel";
+import { chain, column, int64Bytes, NEWEST, replaceCell, wholeFamily } from "../../../lib/store/cells";
+import type { ModifyRule } from "../../../lib/store/store";
+import { add, expectEqual, merge, refusalOf, set, type Check } from "../check";
+
+const RACERS = 25;
+const race = <T>(call: (racer: number) => Promise<T>) => inParallel([...Array(RACERS).keys()], RACERS, call);
+const increment = (amount: bigint, qualifier = "n"): ModifyRule => ({
+  op: "increment",
+  family: "plain",
+  qualifier,
+  amount,
+});
+
+export const TRANSACTION_CHECKS: Check[] = [
+  {
+    name: "conditional-aggregates",
+    assumption: "Of racing CheckAndMutateRow calls that add and merge, exactly one applies",
+    matters: "exactly-once delivery",
+    isRequired: true,
+    async run(scratch, key) {
+      const onNoMatch = [add("sum", 5n), merge("sum", int64Bytes(2n)), set("plain", "marker", "")];
+      const write = { table: scratch.table, key, predicate: column("plain", "marker"), onNoMatch };
+      const matches = await race(() => scratch.server.store.checkAndMutateRow(write));
+      expectEqual("calls that applied", matches.filter((isMatch) => !isMatch).length, 1);
+      expectEqual("the sum", await scratch.integers(key, wholeFamily("sum")), [7n]);
+    },
+  },
+  {
+    name: "conditional-fence",
+    assumption: "A predicate compares values as bytes, and never sees a deleted one",
+    matters: "exactly-once delivery, views, lists",
+    isRequired: true,
+    async run(scratch, key) {
+      const matches = [];
+      for (const batch of [255n, 255n, 256n, 128n, 257n]) {
+        const predicate = chain(column("plain", "fence"), { op: "values", from: int64Bytes(batch) });
+        const onNoMatch = [add("sum", batch), ...replaceCell("plain", "fence", 0, int64Bytes(batch))];
+        matches.push(await scratch.server.store.checkAndMutateRow({ table: scratch.table, key, predicate, onNoMatch }));
+      }
+      expectEqual("the predicate's results", matches, [false, true, false, true, false]);
+      expectEqual("the sum", await scratch.integers(key, wholeFamily("sum")), [768n]);
+    },
+  },
+  {
+    name: "row-atomicity",
+    assumption: "A write that is refused changes nothing in its row",
+    matters: "exactly-once delivery",
+    isRequired: true,
+    async run(scratch, key) {
+      await refusalOf("a write to a missing family", scratch.write(key, add("sum", 1n), set("absent", "q", "")));
+      expectEqual("the row's sums", await scratch.integers(key), []);
+    },
+  },
+  {
+    name: "increment",
+    assumption: "Racing increments each get a total of their own, and can be taken back",
+    matters: "limits",
+    isRequired: true,
+    async run({ server: { store }, table }, key) {
+      const modify = async (...rules: ModifyRule[]) =>
+        (await store.readModifyWriteRow({ table, key, rules })).map(({ value }) => Number(value.readBigInt64BE()));
+      const totals = (await race(() => modify(increment(1n)))).flat().sort((a, b) => a - b);
+      expectEqual("the totals", totals, [...Array(RACERS + 1).keys()].slice(1));
+      expectEqual("two columns at once", await modify(increment(-30n), increment(0n, "other")), [RACERS - 30, 0]);
+    },
+  },
+  {
+    name: "append",
+    assumption: "Racing appends all land, each with its increment",
+    matters: "lists",
+    isRequired: true,
+    async run(scratch, key) {
+      await race((racer) => {
+        const append = { op: "append", family: "plain", qualifier: "list", value: Buffer.of(racer) } as const;
+        return scratch.server.store.readModifyWriteRow({ table: scratch.table, key, rules: [append, increment(1n)] });
+      });
+      const [list, count] = await scratch.cells(key, NEWEST);
+      const entries = [...(list?.value ?? [])].sort((a, b) => a - b);
+      expectEqual("the entries", entries, [...Array(RACERS).keys()]);
+      expectEqual("the count", count?.value.readBigInt64BE(), BigInt(RACERS));
+    },
+  },
+  {
+    name: "idempotency-token",
+    assumption: "An add that is resent with its token counts once",
+    matters: "at-least-once delivery, which otherwise counts a retried write twice",
+    isRequired: false,
+    async run(scratch, key) {
+      const { store, clock, random } = scratch.server;
+      const idempotency = { token: Buffer.from(random.hex(8)), startMs: clock.nowMs() };
+      const send = () => store.mutateRows(scratch.table, [{ key, mutations: [add("sum", 1n)], idempotency }]);
+      const [error] = await send();
+      if (error !== undefined) throw error;
+      await send();
+      expectEqual("the sum", await scratch.integers(key), [1n]);
+    },
+  },
+];
