@@ -37,7 +37,7 @@ export function mergeToCell(edit: RowEdit, aggregator: Aggregator, position: Pos
 function sketchAt(edit: RowEdit, position: Position): Sketch {
   const held = edit.row.get(position)?.value;
   if (held instanceof Sketch) return held;
-  const sketch = new Sketch();
+  const sketch = newSketch();
   insert(edit, position, sketch);
   return sketch;
 }
@@ -46,13 +46,20 @@ function insert(edit: RowEdit, { family, qualifier, timestampMicros }: Position,
   edit.insert({ family, qualifier, timestampMicros, value });
 }
 
+const newSketch = () => new Sketch({ valueType: "int64" });
+
+/** Refuses a sketch of another kind now, because a merge that failed later could not be undone. */
 function readSketch(state: Buffer): Sketch {
+  let sketch: Sketch;
   try {
-    // A trial merge finds a sketch of another kind now, while the row can still be put back.
-    const sketch = new Sketch();
-    sketch.merge(Sketch.fromBytes(state));
-    return sketch;
+    sketch = Sketch.fromBytes(state);
   } catch (error) {
-    throw invalid(`The state is not a sketch that this family can merge: ${messageOf(error)}`);
+    throw invalid(`The state is not a sketch: ${messageOf(error)}`);
   }
+  const { precision, sparsePrecision, valueType = "int64" } = sketch;
+  const own = newSketch();
+  if (precision !== own.precision || sparsePrecision !== own.sparsePrecision || valueType !== own.valueType) {
+    throw invalid(`The state must be a sketch of Int64 values at precision ${own.precision}/${own.sparsePrecision}.`);
+  }
+  return sketch;
 }

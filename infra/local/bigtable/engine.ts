@@ -1,12 +1,18 @@
 import type { Clock } from "../../../lib/runtime/clock";
 import type { TableDefinition, ViewDefinition } from "../../../lib/store/admin";
-import { StoreError, type Cell, type ModifyRequest, type Row, type RowMutations } from "../../../lib/store/store";
+import { StoreError, type Cell, type ModifyRequest, type Row } from "../../../lib/store/store";
 import { toFamily } from "./family";
 import { readRows, type Read } from "./reads";
-import { invalid } from "./refusals";
 import { Table } from "./table";
 import { View } from "./view";
-import { checkAndMutateRow, checkMutationCount, mutateRow, readModifyWriteRow, type CheckedWrite } from "./writes";
+import {
+  checkAndMutateRow,
+  checkMutationCount,
+  mutateRow,
+  readModifyWriteRow,
+  type CheckedWrite,
+  type RowWrite,
+} from "./writes";
 
 const MAX_VIEWS_PER_TABLE = 5;
 
@@ -29,7 +35,8 @@ export class Engine {
     return readRows(request.isView ? this.view(request.table).result() : this.table(request.table), request);
   }
 
-  mutateRows(tableName: string, entries: RowMutations[]): (StoreError | undefined)[] {
+  mutateRows(tableName: string, entries: RowWrite[]): (StoreError | undefined)[] {
+    if (entries.length === 0) return [];
     const table = this.table(tableName);
     checkMutationCount(entries.reduce((count, { mutations }) => count + mutations.length, 0));
     const nowMs = this.clock.nowMs();
@@ -70,7 +77,6 @@ export class Engine {
   }
 
   deleteTable(name: string): void {
-    this.table(name);
     if (this.viewCount(name) > 0) throw new StoreError("FAILED_PRECONDITION", `Delete the views of ${name} first.`);
     this.tables.delete(name);
   }
@@ -85,11 +91,10 @@ export class Engine {
     return [...this.tables.keys()].sort();
   }
 
+  /** A view's query cannot be changed, so one that exists is left as it is. */
   ensureView(definition: ViewDefinition): void {
-    const { name, sourceTable, query } = definition;
-    const held = this.views.get(name)?.definition;
-    if (held?.query === query && held.sourceTable === sourceTable) return;
-    if (held !== undefined) throw invalid(`The query of view ${name} cannot be changed. Delete the view first.`);
+    const { name, sourceTable } = definition;
+    if (this.views.has(name)) return;
     const view = new View(definition, this.table(sourceTable));
     if (this.viewCount(sourceTable) === MAX_VIEWS_PER_TABLE) {
       throw new StoreError("RESOURCE_EXHAUSTED", `A table has at most ${MAX_VIEWS_PER_TABLE} materialized views.`);
@@ -98,7 +103,6 @@ export class Engine {
   }
 
   deleteView(name: string): void {
-    this.view(name);
     this.views.delete(name);
   }
 

@@ -1,6 +1,6 @@
 import type { Key } from "../../../lib/store/store";
 import type { RowFilter } from "./filter";
-import { endMicros, type Plan } from "./filter-plan";
+import type { Plan } from "./filter-plan";
 import { comparePositions, valueText, versionCounter, type StoredCell } from "./stored-cell";
 import type { StoredRow } from "./stored-row";
 
@@ -29,7 +29,7 @@ function filterCells(filter: RowFilter, key: Key, cells: StoredCell[]): StoredCe
     case "columns":
       return cells.filter((cell) => cell.family === filter.family && isWithin(cell.qualifier, filter.from, filter.to));
     case "timestamps":
-      return cells.filter((cell) => isWithin(cell.timestampMicros, filter.fromMicros, endMicros(filter)));
+      return cells.filter((cell) => isWithin(cell.timestampMicros, filter.fromMicros, filter.toMicros));
     case "values": {
       const [from, to] = [filter.from?.toString("latin1"), filter.to?.toString("latin1")];
       return cells.filter((cell) => isWithin(valueText(cell), from, to));

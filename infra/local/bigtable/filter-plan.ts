@@ -54,11 +54,6 @@ function afterSlice(input: Plan & { kind: "slice" }, filter: RowFilter): Plan | 
   if (filter.op !== "timestamps" || slice.cellsPerColumn !== Infinity) return undefined;
   return narrowed({
     fromMicros: Math.max(slice.fromMicros, filter.fromMicros ?? 0),
-    toMicros: Math.min(slice.toMicros, endMicros(filter)),
+    toMicros: Math.min(slice.toMicros, filter.toMicros ?? Infinity),
   });
-}
-
-/** On the wire an end of zero cannot be told from no end. */
-export function endMicros({ toMicros = 0 }: { toMicros?: number }): number {
-  return toMicros === 0 ? Infinity : toMicros;
 }

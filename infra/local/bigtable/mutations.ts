@@ -1,18 +1,20 @@
 import { int64Bytes, toMicros } from "../../../lib/store/cells";
 import { MAX_CELL_BYTES } from "../../../lib/store/limits";
-import { StoreError, type Cell, type ModifyRule, type Mutation } from "../../../lib/store/store";
+import { StoreError, type Cell, type Key, type ModifyRule, type Mutation } from "../../../lib/store/store";
 import { addToCell, mergeToCell } from "./aggregates";
 import type { Family } from "./family";
-import { endMicros } from "./filter-plan";
 import { checkAtMost, checkInt64, checkQualifier, checkTimestamp, invalid } from "./refusals";
 import type { RowEdit } from "./row-edit";
 import { comparePositions, toCell, valueBytes, type StoredCell } from "./stored-cell";
 import { columnSlice, WHOLE_ROW, type Slice } from "./stored-row";
 import type { Table } from "./table";
 
+/** The port's mutations, and a merge of NULL, which is checked like any other and changes nothing. */
+export type RowMutation = Mutation | { op: "mergeNull"; family: string; qualifier: Key; timestampMicros: number };
+
 const SERVER_TIME = -1;
 
-export function applyMutation(edit: RowEdit, table: Table, mutation: Mutation, nowMs: number): void {
+export function applyMutation(edit: RowEdit, table: Table, mutation: RowMutation, nowMs: number): void {
   if (mutation.op === "deleteRow") return deleteSlice(edit, WHOLE_ROW);
   // Cells share the family's own name, not a copy of it from each request.
   const family = table.family(mutation.family);
@@ -32,7 +34,7 @@ export function applyMutation(edit: RowEdit, table: Table, mutation: Mutation, n
   checkTimestamp(mutation.timestampMicros);
   const position = { family: family.name, qualifier, timestampMicros: mutation.timestampMicros };
   if (mutation.op === "add") addToCell(edit, family.aggregator, position, mutation.input);
-  else mergeToCell(edit, family.aggregator, position, mutation.state);
+  if (mutation.op === "merge") mergeToCell(edit, family.aggregator, position, mutation.state);
 }
 
 /** Returns the last value of each changed column. */
@@ -69,11 +71,11 @@ function deleteSlice(edit: RowEdit, slice: Slice): void {
 }
 
 function checkedTimeRange(range: { fromMicros?: number; toMicros?: number }): Pick<Slice, "fromMicros" | "toMicros"> {
-  const { fromMicros = 0 } = range;
+  const { fromMicros = 0, toMicros = Infinity } = range;
   checkTimestamp(fromMicros);
   checkTimestamp(range.toMicros ?? 0);
-  if (fromMicros >= endMicros(range)) throw invalid("A time range to delete must start before it ends.");
-  return { fromMicros, toMicros: endMicros(range) };
+  if (fromMicros >= toMicros) throw invalid("A time range to delete must start before it ends.");
+  return { fromMicros, toMicros };
 }
 
 function checkedValue(value: Buffer): string {

@@ -13,7 +13,8 @@ export type Read = Omit<ReadRequest, "filter"> & { filter?: RowFilter; isReverse
 /** Each row is read at one instant. The table may change between rows. */
 export function* readRows(table: Table, read: Read): Generator<Row, undefined> {
   checkRead(read);
-  const { rowLimit = 0, isReversed = false } = read;
+  const { rowLimit, isReversed = false } = read;
+  if (rowLimit === 0) return;
   const plan = planFilter(read.filter);
   const ranges = disjointRanges(read);
   let rowCount = 0;
@@ -34,10 +35,7 @@ function checkRead({ keys = [], ranges = [], filter, rowLimit = 0 }: Read): void
     checkRowKey(key);
     bytes += fieldBytes(key);
   }
-  for (const { from = "", to } of ranges) {
-    if (to !== undefined && from > to) throw invalid("A row range must not start after it ends.");
-    bytes += fieldBytes(from) + fieldBytes(to);
-  }
+  for (const { from, to } of ranges) bytes += fieldBytes(from) + fieldBytes(to);
   checkAtMost("Bytes in a read request", bytes, MAX_READ_REQUEST_BYTES);
 }
 
@@ -45,7 +43,7 @@ function checkRead({ keys = [], ranges = [], filter, rowLimit = 0 }: Read): void
 function disjointRanges({ keys = [], ranges = [] }: Read): KeyRange[] {
   const sorted = [
     ...keys.map((key) => ({ from: key, to: keyAfter(key) })),
-    ...ranges.map(({ from = "", to }) => ({ from, to })),
+    ...ranges.map(({ from = "", to }) => ({ from, to })).filter(({ from, to }) => to === undefined || from < to),
   ].sort((a, b) => compareKeys(a.from, b.from));
   const disjoint: KeyRange[] = [];
   for (const range of sorted) {

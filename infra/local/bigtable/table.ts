@@ -2,7 +2,7 @@ import BTree from "sorted-btree";
 import { StoreError, type Key, type KeyRange } from "../../../lib/store/store";
 import { isGarbage, type Family } from "./family";
 import type { RecentWrites } from "./idempotency";
-import { checkRowKey, invalid } from "./refusals";
+import { checkRowKey } from "./refusals";
 import { RowEdit } from "./row-edit";
 import { compareKeys, versionCounter, type StoredCell } from "./stored-cell";
 import { StoredRow, WHOLE_ROW } from "./stored-row";
@@ -24,8 +24,17 @@ export class Table {
 
   /** Adds the family, or changes its collection rule. */
   setFamily(family: Family): void {
-    checkSameType(this.families.get(family.name), family);
+    const held = this.families.get(family.name);
+    if (held !== undefined && held.aggregator !== family.aggregator) {
+      throw new StoreError("FAILED_PRECONDITION", `The type of family ${family.name} was fixed when it was created.`);
+    }
     this.families.set(family.name, family);
+  }
+
+  withoutRows(): Table {
+    const table = new Table();
+    for (const family of this.families.values()) table.setFamily(family);
+    return table;
   }
 
   dropFamily(name: string): void {
@@ -82,11 +91,5 @@ export class Table {
     if (cells.length === row.cellCount) this.rows.delete(key);
     else for (const cell of cells) row.remove(cell);
     this.version++;
-  }
-}
-
-export function checkSameType(held: Family | undefined, family: Family): void {
-  if (held !== undefined && held.aggregator !== family.aggregator) {
-    throw invalid(`The type of family ${family.name} was fixed when it was created.`);
   }
 }

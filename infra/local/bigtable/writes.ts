@@ -1,22 +1,28 @@
 // The three kinds of write, each atomic on its row.
 import { MAX_MUTATIONS_PER_REQUEST } from "../../../lib/store/limits";
-import type { Cell, ConditionalWrite, ModifyRequest, Mutation, RowMutations } from "../../../lib/store/store";
+import type { Cell, ConditionalWrite, ModifyRequest, RowMutations } from "../../../lib/store/store";
 import { checkFilter, type RowFilter } from "./filter";
 import { selectCells } from "./filter-cells";
 import { planFilter } from "./filter-plan";
 import { RecentWrites, writeId } from "./idempotency";
-import { applyMutation, applyRules } from "./mutations";
+import { applyMutation, applyRules, type RowMutation } from "./mutations";
 import { checkAtMost, invalid } from "./refusals";
 import type { Table } from "./table";
 
-export type CheckedWrite = Omit<ConditionalWrite, "predicate"> & { predicate: RowFilter };
+export type RowWrite = Omit<RowMutations, "mutations"> & { mutations: RowMutation[] };
+
+export interface CheckedWrite extends Pick<ConditionalWrite, "table" | "key"> {
+  predicate: RowFilter;
+  onMatch?: RowMutation[];
+  onNoMatch?: RowMutation[];
+}
 
 export function checkMutationCount(count: number): void {
   if (count === 0) throw invalid("A write needs at least one mutation.");
   checkAtMost("Mutations in a request", count, MAX_MUTATIONS_PER_REQUEST);
 }
 
-export function mutateRow(table: Table, { key, mutations, idempotency }: RowMutations, nowMs: number): void {
+export function mutateRow(table: Table, { key, mutations, idempotency }: RowWrite, nowMs: number): void {
   checkMutationCount(mutations.length);
   const id = idempotency && writeId(key, idempotency, nowMs);
   const isRepeat = id !== undefined && table.recentWrites?.has(id, nowMs) === true;
@@ -29,9 +35,9 @@ export function mutateRow(table: Table, { key, mutations, idempotency }: RowMuta
 }
 
 /** A token is only promised to protect aggregate families, so the rest of a repeated write is applied again. */
-function inPlainFamilies(table: Table, mutations: Mutation[]): Mutation[] {
+function inPlainFamilies(table: Table, mutations: RowMutation[]): RowMutation[] {
   return mutations
-    .flatMap((mutation): Exclude<Mutation, { op: "deleteRow" }>[] =>
+    .flatMap((mutation): Exclude<RowMutation, { op: "deleteRow" }>[] =>
       mutation.op === "deleteRow"
         ? [...table.families.keys()].map((family) => ({ op: "deleteFamily", family }))
         : [mutation],
