@@ -32,14 +32,24 @@ locals {
   })
 }
 
+data "archive_file" "bundle" {
+  type             = "zip"
+  source_dir       = "${local.build.folder}/functions"
+  output_path      = "${local.build.folder}/functions.zip"
+  output_file_mode = "0644"
+}
+
 module "function_source" {
   source = "./modules/function-source"
 
-  region    = var.region
-  prefix    = var.prefix
-  labels    = var.labels
-  build_dir = local.build.folder
-  builder   = google_service_account.this["build"]
+  project = var.project
+  region  = var.region
+  prefix  = var.prefix
+  labels  = var.labels
+  zip     = { path = data.archive_file.bundle.output_path, sha256 = data.archive_file.bundle.output_sha256 }
+  builder = google_service_account.this["build"]
+
+  depends_on = [google_project_service.this]
 }
 
 module "function" {

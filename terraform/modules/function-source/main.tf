@@ -1,20 +1,8 @@
 # What Cloud Build needs to turn the bundle into an image: the zip, a place for the image, and its rights.
 
-locals {
-  # Read from the account, so that all but the zip waits for the APIs, as the account does.
-  project = var.builder.project
-}
-
-data "archive_file" "bundle" {
-  type             = "zip"
-  source_dir       = "${var.build_dir}/functions"
-  output_path      = "${var.build_dir}/functions.zip"
-  output_file_mode = "0644"
-}
-
 resource "google_storage_bucket" "source" {
-  project                     = local.project
-  name                        = "${var.prefix}-source-${substr(sha256("${local.project}/${var.region}"), 0, 16)}"
+  project                     = var.project
+  name                        = "${var.prefix}-source-${substr(sha256("${var.project}/${var.region}"), 0, 16)}"
   location                    = var.region
   labels                      = var.labels
   uniform_bucket_level_access = true
@@ -25,12 +13,12 @@ resource "google_storage_bucket" "source" {
 # A function is rebuilt only when the object's name changes.
 resource "google_storage_bucket_object" "bundle" {
   bucket = google_storage_bucket.source.name
-  name   = "functions-${data.archive_file.bundle.output_sha256}.zip"
-  source = data.archive_file.bundle.output_path
+  name   = "functions-${var.zip.sha256}.zip"
+  source = var.zip.path
 }
 
 resource "google_artifact_registry_repository" "images" {
-  project       = local.project
+  project       = var.project
   location      = var.region
   repository_id = "${var.prefix}-functions"
   format        = "DOCKER"
@@ -38,7 +26,7 @@ resource "google_artifact_registry_repository" "images" {
 }
 
 resource "google_artifact_registry_repository_iam_member" "builder" {
-  project    = local.project
+  project    = var.project
   location   = var.region
   repository = google_artifact_registry_repository.images.name
   role       = "roles/artifactregistry.writer"
@@ -53,7 +41,7 @@ resource "google_storage_bucket_iam_member" "builder" {
 
 # Google builds from its own copy of the zip, in a bucket that does not exist before the first deploy.
 resource "google_project_iam_member" "builder_reads_copies" {
-  project = local.project
+  project = var.project
   role    = "roles/storage.objectViewer"
   member  = var.builder.member
 
@@ -68,7 +56,7 @@ resource "google_project_iam_member" "builder_reads_copies" {
 
 # This role exists only on projects.
 resource "google_project_iam_member" "builder_logs" {
-  project = local.project
+  project = var.project
   role    = "roles/logging.logWriter"
   member  = var.builder.member
 }

@@ -1,3 +1,8 @@
+variable "project" {
+  description = "The id of the Google Cloud project."
+  type        = string
+}
+
 variable "region" {
   description = "The region."
   type        = string
@@ -13,12 +18,12 @@ variable "labels" {
   type        = map(string)
 }
 
-variable "build_dir" {
-  description = "The folder that `bigtally build` wrote."
-  type        = string
+variable "zip" {
+  description = "The zipped bundle."
+  type        = object({ path = string, sha256 = string })
 }
 
 variable "builder" {
   description = "The service account that Cloud Build runs as."
-  type        = object({ name = string, member = string, project = string })
+  type        = object({ name = string, member = string })
 }

@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from "node:util";
+import { formatDuration } from "../../lib/config/duration";
+import type { BuildRecord } from "./record";
+
+export interface Change {
+  /** `loss`: data is deleted, or can no longer be read. `restart`: counting begins again, or on other terms. */
+  kind: "loss" | "restart";
+  message: string;
+}
+
+const loss = (message: string): Change => ({ kind: "loss", message });
+const restart = (message: string): Change => ({ kind: "restart", message });
+
+/** What applying `after` does to a deployment that holds `before`. An addition does nothing to it. */
+export function compareRecords(before: BuildRecord, after: BuildRecord): Change[] {
+  return [eventChanges, keepChanges, seriesChanges, viewChanges].flatMap((compare) => [...compare(before, after)]);
+}
+
+export function describeIdChange(before: BuildRecord, after: BuildRecord): string | undefined {
+  if (isDeepStrictEqual(before.eventId, after.eventId)) return undefined;
+  const [from, to] = [before, after].map(({ eventId }) => (eventId.length === 0 ? "none" : eventId.join(" + ")));
+  return `events.id changes from ${from} to ${to}: an event that was counted before and arrives again will count twice.`;
+}
+
+function* eventChanges(before: BuildRecord, after: BuildRecord): Iterable<Change> {
+  const idChange = describeIdChange(before, after);
+  if (idChange !== undefined) yield restart(idChange);
+  for (const setting of ["time", "null_values"] as const) {
+    if (before.reading[setting] === after.reading[setting]) continue;
+    yield restart(
+      `events.${setting} changes for new events only. To count old ones the same way, raise each \`revision\` and backfill.`,
+    );
+  }
+  if (before.deduplicates && !after.deduplicates) {
+    yield loss(
+      "delivery becomes at-least-once: a repeat will count twice, and new events cannot be backfilled or verified.",
+    );
+  } else if (before.logs && !after.logs) {
+    yield loss("events.log is turned off: new events cannot be backfilled or verified.");
+  }
+}
+
+function* keepChanges(before: BuildRecord, after: BuildRecord): Iterable<Change> {
+  for (const [name, afterMs] of Object.entries(after.keepMs)) {
+    const beforeMs = before.keepMs[name] ?? Infinity;
+    if (afterMs === null || afterMs >= beforeMs) continue;
+    const from = beforeMs === Infinity ? "forever" : formatDuration(beforeMs);
+    const what = name === "events" ? "events, their ids and rejects" : `${name} windows`;
+    yield loss(
+      `keep.${name} falls from ${from} to ${formatDuration(afterMs)}: Bigtable will delete older ${what} for good.`,
+    );
+  }
+}
+
+const AFTER_RESTART = {
+  metric: "it reads as empty until new events arrive, or `bigtally backfill` fills it",
+  list: "every list starts empty",
+  limit: "every key starts with nothing spent",
+};
+
+function* seriesChanges(before: BuildRecord, after: BuildRecord): Iterable<Change> {
+  const current = new Map(Object.entries(after.series));
+  for (const [name, { kind, id, windows, length = 0 }] of Object.entries(before.series)) {
+    const now = current.get(name);
+    if (now?.kind !== kind) {
+      yield loss(`The ${kind} ${name} is removed: it stops counting, and what it stored cannot be read.`);
+    } else if (now.id !== id) {
+      yield restart(`The ${kind} ${name} starts a new series: ${AFTER_RESTART[kind]}.`);
+    } else if (now.length !== undefined && now.length < length) {
+      yield loss(`The list ${name} shrinks from ${length} to ${now.length} entries: older ones are trimmed for good.`);
+    } else {
+      for (const window of windows.filter((old) => !now.windows.includes(old))) {
+        yield loss(
+          `The ${kind} ${name} loses its ${window} window: it stops counting, and what it stored cannot be read.`,
+        );
+      }
+    }
+  }
+}
+
+function* viewChanges(before: BuildRecord, after: BuildRecord): Iterable<Change> {
+  const titles = new Set(Object.values(after.views).map(({ title }) => title));
+  for (const [name, { title }] of Object.entries(before.views)) {
+    if (Object.hasOwn(after.views, name)) continue;
+    const fate = titles.has(title) ? "changes, and starts empty until `bigtally backfill` fills it" : "is removed";
+    yield loss(
+      `The view ${title} ${fate}. Its old records (${name}) are unprotected by the next apply, and deleted by the apply after \`bigtally build --applied\`.`,
+    );
+  }
+}
