@@ -3,7 +3,7 @@ import { messageOf } from "../../../lib/runtime/errors";
 import type { Aggregator } from "../../../lib/store/admin";
 import { checkInt64, invalid } from "./refusals";
 import type { RowEdit } from "./row-edit";
-import type { Position } from "./stored-cell";
+import { cellAt, type Position } from "./stored-cell";
 
 const COMBINE = {
   sum: (a: bigint, b: bigint) => BigInt.asIntN(64, a + b),
@@ -20,7 +20,7 @@ export function addToCell(edit: RowEdit, aggregator: Aggregator, position: Posit
   }
   const cell = edit.row.get(position);
   if (typeof cell?.value === "bigint") edit.setNumber(cell, COMBINE[aggregator](cell.value, input));
-  else insert(edit, position, input);
+  else edit.insert(cellAt(position, input));
 }
 
 export function mergeToCell(edit: RowEdit, aggregator: Aggregator, position: Position, state: Buffer): void {
@@ -38,12 +38,8 @@ function sketchAt(edit: RowEdit, position: Position): Sketch {
   const held = edit.row.get(position)?.value;
   if (held instanceof Sketch) return held;
   const sketch = newSketch();
-  insert(edit, position, sketch);
+  edit.insert(cellAt(position, sketch));
   return sketch;
-}
-
-function insert(edit: RowEdit, { family, qualifier, timestampMicros }: Position, value: bigint | Sketch): void {
-  edit.insert({ family, qualifier, timestampMicros, value });
 }
 
 const newSketch = () => new Sketch({ valueType: "int64" });

@@ -16,7 +16,10 @@ export function startCollector(engine: Engine): () => void {
   function takeTurn(pass: Iterator<number, undefined>): void {
     for (let cellCount = 0; cellCount < CELLS_PER_TURN;) {
       const step = pass.next();
-      if (step.done) return schedule(engine.collectionSteps(), PAUSE_BETWEEN_PASSES_MS);
+      if (step.done) {
+        schedule(engine.collectionSteps(), PAUSE_BETWEEN_PASSES_MS);
+        return;
+      }
       cellCount += step.value;
     }
     schedule(pass, 1);

@@ -5,7 +5,7 @@ import { addToCell, mergeToCell } from "./aggregates";
 import type { Family } from "./family";
 import { checkAtMost, checkInt64, checkQualifier, checkTimestamp, invalid } from "./refusals";
 import type { RowEdit } from "./row-edit";
-import { comparePositions, toCell, valueBytes, type StoredCell } from "./stored-cell";
+import { cellAt, comparePositions, toCell, valueBytes, type Position, type StoredCell } from "./stored-cell";
 import { columnSlice, WHOLE_ROW, type Slice } from "./stored-row";
 import type { Table } from "./table";
 
@@ -15,26 +15,33 @@ export type RowMutation = Mutation | { op: "mergeNull"; family: string; qualifie
 const SERVER_TIME = -1;
 
 export function applyMutation(edit: RowEdit, table: Table, mutation: RowMutation, nowMs: number): void {
-  if (mutation.op === "deleteRow") return deleteSlice(edit, WHOLE_ROW);
-  // Cells share the family's own name, not a copy of it from each request.
+  if (mutation.op === "deleteRow") {
+    deleteSlice(edit, WHOLE_ROW);
+    return;
+  }
   const family = table.family(mutation.family);
-  if (mutation.op === "deleteFamily") return deleteSlice(edit, { ...WHOLE_ROW, family: family.name });
-  const { qualifier } = mutation;
-  checkQualifier(qualifier);
-  if (mutation.op === "deleteColumn") {
-    return deleteSlice(edit, { ...columnSlice(family.name, qualifier), ...checkedTimeRange(mutation) });
-  }
-  if (mutation.op === "set") {
+  if (mutation.op === "deleteFamily") {
+    deleteSlice(edit, { ...WHOLE_ROW, family: family.name });
+  } else if (mutation.op === "deleteColumn") {
+    checkQualifier(mutation.qualifier);
+    deleteSlice(edit, { ...columnSlice(family.name, mutation.qualifier), ...checkedTimeRange(mutation) });
+  } else if (mutation.op === "set") {
     checkIsPlain(family, "SetCell");
-    const timestampMicros = mutation.timestampMicros === SERVER_TIME ? serverMicros(nowMs) : mutation.timestampMicros;
-    checkTimestamp(timestampMicros);
-    return edit.put({ family: family.name, qualifier, timestampMicros, value: checkedValue(mutation.value) });
+    const atMicros = mutation.timestampMicros === SERVER_TIME ? serverMicros(nowMs) : mutation.timestampMicros;
+    edit.put(cellAt(checkedPosition(family, mutation.qualifier, atMicros), checkedValue(mutation.value)));
+  } else {
+    if (family.aggregator === undefined) throw invalid(`Family ${family.name} is not an aggregate family.`);
+    const position = checkedPosition(family, mutation.qualifier, mutation.timestampMicros);
+    if (mutation.op === "add") addToCell(edit, family.aggregator, position, mutation.input);
+    if (mutation.op === "merge") mergeToCell(edit, family.aggregator, position, mutation.state);
   }
-  if (family.aggregator === undefined) throw invalid(`Family ${family.name} is not an aggregate family.`);
-  checkTimestamp(mutation.timestampMicros);
-  const position = { family: family.name, qualifier, timestampMicros: mutation.timestampMicros };
-  if (mutation.op === "add") addToCell(edit, family.aggregator, position, mutation.input);
-  if (mutation.op === "merge") mergeToCell(edit, family.aggregator, position, mutation.state);
+}
+
+function checkedPosition(family: Family, qualifier: Key, timestampMicros: number): Position {
+  checkQualifier(qualifier);
+  checkTimestamp(timestampMicros);
+  // Cells share the family's own name, not a copy of it from each request.
+  return { family: family.name, qualifier, timestampMicros };
 }
 
 /** Returns the last value of each changed column. */

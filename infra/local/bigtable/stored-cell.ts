@@ -16,6 +16,11 @@ export interface StoredCell extends Position {
   value: string | bigint | Sketch;
 }
 
+/** Names each field, because an object built by spreading takes more memory. */
+export function cellAt({ family, qualifier, timestampMicros }: Position, value: StoredCell["value"]): StoredCell {
+  return { family, qualifier, timestampMicros, value };
+}
+
 export const compareKeys = (a: Key, b: Key): number => (a === b ? 0 : a < b ? -1 : 1);
 
 /** By family, then qualifier, then newest first. */

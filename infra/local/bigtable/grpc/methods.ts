@@ -40,7 +40,7 @@ export class Service {
     types: [Decoder<Request>, Encoder<Response>],
     handle: (request: Request) => Iterable<NoInfer<Response>>,
   ): void {
-    const onCall = async (call: ServerWritableStream<Request, Response>) => {
+    const respond = async (call: ServerWritableStream<Request, Response>) => {
       try {
         for (const response of handle(call.request)) {
           if (!call.write(response)) await drainedOrClosed(call);
@@ -51,6 +51,7 @@ export class Service {
         call.emit("error", statusOf(error));
       }
     };
+    const onCall = (call: ServerWritableStream<Request, Response>) => void respond(call);
     this.server.addService({ [method]: this.define(method, types, true) }, { [method]: onCall });
   }
 

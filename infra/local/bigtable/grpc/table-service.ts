@@ -74,13 +74,16 @@ function modifyFamily(table: Table, { id, create, update, drop }: Modification):
   const name = id ?? "";
   if (create) {
     if (table.families.has(name)) throw new StoreError("ALREADY_EXISTS", `Column family ${name} already exists.`);
-    return table.setFamily(decodeFamily(name, create));
+    table.setFamily(decodeFamily(name, create));
+  } else if (update) {
+    const family = decodeFamily(name, update);
+    const held = table.family(name);
+    table.setFamily({ ...family, aggregator: family.aggregator ?? held.aggregator });
+  } else if (drop) {
+    table.dropFamily(table.family(name).name);
+  } else {
+    throw invalid("A modification must create, update or drop a family.");
   }
-  const held = table.family(name);
-  if (drop) return table.dropFamily(name);
-  if (!update) throw invalid("A modification must create, update or drop a family.");
-  const family = decodeFamily(name, update);
-  table.setFamily({ ...family, aggregator: family.aggregator ?? held.aggregator });
 }
 
 function rowsWithPrefix(prefix: string): KeyRange {

@@ -125,7 +125,8 @@ describe("reads", () => {
         }
       });
     });
-    const stream = data.readRows({ tableName }).on("error", () => undefined);
+    // On the bare stub, because the client's own wrapper reads ahead.
+    const stream = (await data.initialize()).readRows({ tableName }).on("error", () => undefined);
     await once(stream, "data");
     stream.pause().cancel();
     await ended;
