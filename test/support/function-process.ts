@@ -1,12 +1,13 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 const NODE_MODULES = resolve(__dirname, "../../node_modules");
-const FRAMEWORK_COMMAND = join(NODE_MODULES, ".bin/functions-framework");
+const FRAMEWORK_COMMAND = ".bin/functions-framework";
 
 export interface FunctionOptions {
-  /** Holds index.js. It may be anywhere: packages that it lacks come from this project's node_modules. */
+  /** Holds index.js. It may be anywhere: unless it has a node_modules, it uses this project's. */
   bundleDir: string;
   target: "ingest" | "query" | "limit" | "jobs";
   /** Besides this, the process inherits only PATH. `PORT` picks the port; by default it is a free one. */
@@ -23,12 +24,15 @@ export interface FunctionProcess {
 
 /** Runs one function as Cloud Run does, under the functions framework's command, but on loopback. */
 export async function startFunction({ bundleDir, target, environment }: FunctionOptions): Promise<FunctionProcess> {
-  const child = fork(FRAMEWORK_COMMAND, [`--target=${target}`], {
+  // The command finds only the functions that were registered with its own copy of the framework.
+  const installed = join(bundleDir, "node_modules");
+  const nodeModules = existsSync(installed) ? installed : NODE_MODULES;
+  const child = fork(resolve(nodeModules, FRAMEWORK_COMMAND), [`--target=${target}`], {
     cwd: bundleDir,
     execArgv: ["--require", join(__dirname, "listen-on-loopback.cjs")],
     env: {
       PATH: process.env.PATH,
-      NODE_PATH: NODE_MODULES,
+      NODE_PATH: nodeModules,
       METADATA_SERVER_DETECTION: "none",
       PORT: "0",
       ...environment,

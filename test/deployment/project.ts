@@ -1,0 +1,27 @@
+import { execFile } from "node:child_process";
+import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+
+export const ROOT = resolve(__dirname, "../..");
+export const METRICS_FILE = join(__dirname, "fixtures/bigtally.yaml");
+export const run = promisify(execFile);
+
+const folders: string[] = [];
+afterAll(() => folders.forEach((folder) => rmSync(folder, { recursive: true })));
+
+export function scratchFolder(): string {
+  folders.push(mkdtempSync(join(tmpdir(), "bigtally-deployment-")));
+  return folders.at(-1)!;
+}
+
+export const bigtally = (folder: string, ...args: string[]) =>
+  run(process.execPath, [join(ROOT, "dist/cli.js"), ...args], { cwd: folder });
+
+/** A user's folder, outside the checkout, after `bigtally build`. */
+export async function builtProject(metricsFile = METRICS_FILE, folder = scratchFolder()): Promise<string> {
+  copyFileSync(metricsFile, join(folder, "bigtally.yaml"));
+  await bigtally(folder, "build");
+  return folder;
+}
