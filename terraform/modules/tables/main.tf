@@ -24,8 +24,12 @@ resource "google_bigtable_table" "this" {
   }
 }
 
-# A family that keeps everything has a policy too. Dropping the resource would leave the old rule in force,
-# so a `keep` raised to `forever` would go on deleting.
+locals {
+  # Dropping a policy leaves its rule in force, so a `keep` raised to `forever` would go on deleting, and the provider
+  # cannot store an empty rule. This one collects nothing: no row has room for so many cells.
+  keep_everything = jsonencode({ rules = [{ max_version = 2147483647 }] })
+}
+
 resource "google_bigtable_gc_policy" "this" {
   for_each = merge([
     for table_name, table in var.tables : {
@@ -38,7 +42,7 @@ resource "google_bigtable_gc_policy" "this" {
   instance_name = var.instance
   table         = google_bigtable_table.this[each.value.table].name
   column_family = each.value.family
-  gc_rules      = each.value.rules
+  gc_rules      = coalesce(each.value.rules, local.keep_everything)
 
   # A replicated instance refuses to delete a rule, and to lengthen one unless its warning is ignored.
   deletion_policy = "ABANDON"
