@@ -1,12 +1,25 @@
 // `npm run build`: the command, the public libraries and the function bundle, all into dist.
-import { existsSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { build } from "esbuild";
 
 const forNode = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 
-const entryPoints = Object.fromEntries(
-  Object.entries({ cli: "infra/cli/main.ts", hll: "lib/hll/index.ts", client: "lib/client/index.ts" }).filter(
-    ([, path]) => existsSync(path),
-  ),
-);
-await build({ ...forNode, entryPoints, outdir: "dist", packages: "external" });
+await Promise.all([
+  build({
+    ...forNode,
+    entryPoints: { cli: "infra/cli/main.ts", hll: "lib/hll/index.ts", client: "lib/client/index.ts" },
+    outdir: "dist",
+    packages: "external",
+  }),
+  build({
+    ...forNode,
+    entryPoints: readdirSync("functions")
+      .filter((file) => file !== "wiring.ts")
+      .map((file) => `functions/${file}`),
+    outdir: "dist/functions",
+    // The framework cannot find a function through a bundled copy of itself, and Pub/Sub's client reads files of its own.
+    external: ["@google-cloud/functions-framework", "@google-cloud/pubsub"],
+    minifyWhitespace: true,
+    minifySyntax: true,
+  }),
+]);

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema";
 import { DAY_MS } from "../runtime/clock";
 import type { Zone } from "../windows/zone";
-import { BadEvent, quote, type Event, type Fields } from "./event";
+import { BadEvent, quote, type Fields } from "./event";
 import { fieldReader, textReader } from "./fields";
 import { parseTimeMs } from "./time";
 import { formattedTimeParser } from "./time-format";
@@ -14,8 +14,6 @@ export interface Origin {
   index: number;
 }
 
-export type Identify = (fields: Fields, origin: Origin, nowMs: number) => Event;
-
 const MAX_FUTURE_MS = DAY_MS;
 /** Enough for the most events that fit in a message. */
 const INDEX_DIGITS = 7;
@@ -23,21 +21,20 @@ const INDEX_DIGITS = 7;
 export const originId = ({ messageIdentity, index }: Origin): string =>
   `${messageIdentity}#${String(index).padStart(INDEX_DIGITS, "0")}`;
 
-export function identifier({ id, time, null_values }: Config["events"], zone: Zone): Identify {
+export function identifier({ id, time, null_values }: Config["events"], zone: Zone) {
   const readId = id && keyReader(id, null_values, "events.id");
   const readTime = time && timeReader(time, null_values, zone);
-  return (fields, origin, nowMs) => {
-    const event = {
-      fields,
-      id: readId?.(fields) ?? originId(origin),
-      timeMs: readTime?.(fields) ?? origin.publishMs,
-    };
-    if (event.timeMs >= 0 && event.timeMs <= nowMs + MAX_FUTURE_MS) return event;
-    const fault = event.timeMs < 0 ? "before 1970" : "more than a day ahead";
-    throw new BadEvent(
-      "time-out-of-range",
-      `${time?.field ?? "The publish time"} is ${fault}. Check the sender's clock, and events.time.format.`,
-    );
+  return {
+    id: (fields: Fields, origin: Origin): string => readId?.(fields) ?? originId(origin),
+    timeMs(fields: Fields, origin: Origin, nowMs: number): number {
+      const timeMs = readTime?.(fields) ?? origin.publishMs;
+      if (timeMs >= 0 && timeMs <= nowMs + MAX_FUTURE_MS) return timeMs;
+      const fault = timeMs < 0 ? "before 1970" : "more than a day ahead";
+      throw new BadEvent(
+        "time-out-of-range",
+        `${time?.field ?? "The publish time"} is ${fault}. Check the sender's clock, and events.time.format.`,
+      );
+    },
   };
 }
 

@@ -1,0 +1,16 @@
+import type { Config } from "../config/schema";
+import { compileLists, listFeature } from "../lists/list";
+import { metricFeatures } from "../metrics/feature";
+import { compileMetrics } from "../metrics/metric";
+import { Calendar } from "../windows/calendar";
+import type { Feature } from "../writes/feature";
+
+/** Every definition that events feed. */
+export function featuresOf(config: Config): Feature[] {
+  const calendar = new Calendar(config);
+  const nullValues = config.events.null_values;
+  return [
+    ...metricFeatures(compileMetrics(config), calendar, nullValues),
+    ...compileLists(config).map((list) => listFeature(list, nullValues)),
+  ];
+}

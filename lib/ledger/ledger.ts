@@ -1,0 +1,120 @@
+// Exactly-once delivery in five steps. docs/exactly-once.md gives the reason for each rule.
+import { StoreError, type Key } from "../store/store";
+import { combine } from "../writes/combine";
+import type { Deliver, Delivered, Summarize, Unit } from "../writes/delivery";
+import { Refusals } from "../writes/refusals";
+import type { Services } from "../writes/services";
+import { applyBatch, finishBatch } from "./apply";
+import { sendCharges } from "./charges";
+import { withdrawClaims, writeClaims } from "./claims";
+import { Lane } from "./lane";
+import { LaneBook } from "./lane-book";
+import { readLane, tryCommit, verdictOn } from "./lane-row";
+import { look } from "./look";
+import type { Batch } from "./stored-batch";
+
+/** An aborted batch is retried in process, because each refused message slows the whole subscription. */
+const MAX_ATTEMPTS = 8;
+const LANE_ID_BYTES = 8;
+
+export interface LedgerOptions {
+  keepEventsMs: number;
+  /** The series and views that these units are counted in. Backfill goes by this, not by a time. */
+  targets: readonly string[];
+}
+
+export function exactlyOnce(services: Services, options: LedgerOptions): Deliver {
+  const ledger = new Ledger(services, options);
+  return (units, summarize) => ledger.deliver(units, summarize);
+}
+
+class Ledger {
+  private readonly lanes: LaneBook;
+  private lane: Lane | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly options: LedgerOptions,
+  ) {
+    this.lanes = new LaneBook(services);
+  }
+
+  async deliver(units: readonly Unit[], summarize: Summarize | undefined): Promise<Delivered> {
+    const bornMs = this.services.clock.nowMs();
+    for (let attempts = 1; attempts <= MAX_ATTEMPTS; attempts++) {
+      const lane = this.takeLane();
+      const outcome = await this.runBatch(lane, bornMs, units, summarize);
+      // Not reached after a failure, which may leave the batch undecided: such a lane is never used again.
+      this.lane = lane;
+      this.lanes.remember(lane.id, lane);
+      if (outcome !== "aborted") return { ...outcome, attempts };
+    }
+    throw new StoreError("ABORTED", "Other instances kept claiming the same events");
+  }
+
+  private async runBatch(lane: Lane, bornMs: number, units: readonly Unit[], summarize: Summarize | undefined) {
+    const { services, lanes, options } = this;
+    const attempt = { lane: lane.id, number: lane.at + 1, bornMs };
+    const firsts = firstOfEachKey(units);
+    const refusals = new Refusals(services.log);
+
+    // 1. Claim. A crash from here until Commit leaves claims that a redelivery aborts.
+    await writeClaims(services, attempt, firsts);
+
+    // 2. Look.
+    const counted = await look({ services, lanes, ...options }, attempt, [...firsts.keys()], refusals);
+    const isDuplicate = (unit: Unit) =>
+      unit.key !== undefined && (counted.has(unit.key) || firsts.get(unit.key) !== unit);
+    const duplicates = new Set(units.filter(isDuplicate));
+
+    // 3. Commit, once our claims on duplicates are known to be withdrawn. From here on the claims are left alone.
+    await withdrawClaims(services, attempt, counted);
+    const winners = units.filter((unit) => !duplicates.has(unit));
+    const writes = combine([...winners.map((unit) => unit.writes), summarize?.(duplicates) ?? []]);
+    const charges = writes.charges.map((charge) => lane.withLaneTotal(charge));
+    const batch = { ...attempt, committedMs: services.clock.nowMs(), writes: { ...writes, charges } };
+    if (!(await this.commit(lane, batch))) return "aborted";
+
+    // 4. Apply. A crash here leaves stored writes, which a redelivery or `recover` applies.
+    const ownRefusals = await applyBatch(services, batch, sendCharges);
+    refusals.include(ownRefusals);
+
+    // 5. Finish.
+    if (ownRefusals.isEmpty) {
+      lane.isLastPending = false;
+      await finishBatch(services, batch);
+    }
+    return { duplicates, refusals };
+  }
+
+  private async commit(lane: Lane, batch: Batch): Promise<boolean> {
+    const targets = lane.hasCommitted ? undefined : this.options.targets;
+    if (!(await tryCommit(this.services, batch, targets))) {
+      const stored = await readLane(this.services, lane.id);
+      const verdict = verdictOn(stored, batch.number);
+      if (verdict === "undecided") throw new StoreError("FAILED_PRECONDITION", "A read missed a lane's last write.");
+      lane.isRetired = stored.isRetired;
+      if (verdict === "aborted") {
+        lane.noteAborted();
+        return false;
+      }
+    }
+    lane.noteCommitted(batch.writes.charges);
+    return true;
+  }
+
+  private takeLane(): Lane {
+    const { lane, services } = this;
+    const nowMs = services.clock.nowMs();
+    this.lane = undefined;
+    return lane?.canStartBatch(nowMs) ? lane : new Lane(services.random.hex(LANE_ID_BYTES), nowMs);
+  }
+}
+
+function firstOfEachKey(units: readonly Unit[]): Map<Key, Unit> {
+  const firsts = new Map<Key, Unit>();
+  for (const unit of units) {
+    if (unit.key !== undefined && !firsts.has(unit.key)) firsts.set(unit.key, unit);
+  }
+  return firsts;
+}
