@@ -6,8 +6,9 @@ import { type Fault, isMapping, type Path, show } from "./fault";
 
 /** The deepest valid value is at 7. */
 const MAX_DEPTH = 20;
-/** Counted with aliases expanded. */
+/** Keys and values, and their text, are counted with aliases expanded. */
 const MAX_VALUES = 100_000;
+const MAX_CHARACTERS = 2_000_000;
 
 const QUOTE_IT = 'Put the value in quotes if it is text, as in "* * * * *" or "%Y-%m-%d".';
 const SYNTAX_FIXES: Partial<Record<YAMLError["code"], string>> = {
@@ -28,11 +29,13 @@ export class YamlFile {
   /** Undefined if the file is past a limit. Otherwise as much as the parser could make out. */
   readonly value: unknown;
 
-  private readonly offsets = new Map<string, number>();
+  /** For each list and mapping in the value, where its entries start. */
+  private readonly offsets = new Map<unknown, Map<string | number, number>>();
   private readonly anchors = new Map<string, ParsedNode>();
   private readonly aliasTargets = new Map<Alias, ParsedNode | undefined>();
   private readonly seen = new Set<ParsedNode>();
   private valueCount = 0;
+  private characterCount = 0;
   private isPastLimit = false;
 
   constructor(text: string, lineCounter: LineCounter) {
@@ -46,7 +49,13 @@ export class YamlFile {
 
   /** Where `path` is written or, if it is not, the nearest thing around it that is. */
   offsetOf(path: Path): number {
-    return path.length === 0 ? 0 : (this.offsets.get(JSON.stringify(path)) ?? this.offsetOf(path.slice(0, -1)));
+    let [value, offset] = [this.value, 0];
+    for (const step of path) {
+      const found = this.offsets.get(value)?.get(step);
+      if (found === undefined) break;
+      [value, offset] = [(value as Record<string | number, unknown>)[step], found];
+    }
+    return offset;
   }
 
   private report(offset: number, path: Path, message: string): void {
@@ -63,20 +72,20 @@ export class YamlFile {
     if (isAlias(node)) return this.read(this.targetOf(node, path), path, depth + 1);
     if (isMap(node)) return this.readMapping(node.items, path, depth);
     if (!isSeq(node)) return scalarValue(node);
-    return node.items.map((item, index) => {
-      this.offsets.set(JSON.stringify([...path, index]), item.range[0]);
-      return this.read(item, [...path, index], depth + 1);
-    });
+    const items = node.items.map((item, index) => this.read(item, [...path, index], depth + 1));
+    this.offsets.set(items, new Map(node.items.map((item, index) => [index, item.range[0]])));
+    return items;
   }
 
   private admit(node: ParsedNode, depth: number): boolean {
     if (this.isPastLimit) return false;
-    if (depth <= MAX_DEPTH && ++this.valueCount <= MAX_VALUES) return true;
+    this.characterCount += isScalar(node) ? node.source.length : 0;
+    if (depth <= MAX_DEPTH && ++this.valueCount <= MAX_VALUES && this.characterCount <= MAX_CHARACTERS) return true;
     this.isPastLimit = true;
     const message =
       depth > MAX_DEPTH
         ? `Values nest more than ${MAX_DEPTH} deep. Check the brackets, and that no alias is inside its own anchor.`
-        : `The file holds more than ${MAX_VALUES} values, with its aliases expanded. Shorten its lists.`;
+        : `With its aliases expanded, the file is over ${MAX_VALUES} values or ${MAX_CHARACTERS} characters. Shorten its lists.`;
     this.report(node.range[0], [], message);
     return false;
   }
@@ -84,7 +93,7 @@ export class YamlFile {
   private targetOf(alias: Alias.Parsed, path: Path): ParsedNode | undefined {
     if (!this.aliasTargets.has(alias)) {
       this.aliasTargets.set(alias, this.anchors.get(alias.source));
-      const message = `A * starts an alias, and no anchor ${show(`&${alias.source}`)} comes before it. ${QUOTE_IT}`;
+      const message = `YAML reads ${show(`*${alias.source}`)} as an alias, and no such anchor comes before it. ${QUOTE_IT}`;
       if (!this.anchors.has(alias.source)) this.report(alias.range[0], path, message);
     }
     return this.aliasTargets.get(alias);
@@ -92,8 +101,10 @@ export class YamlFile {
 
   private readMapping(pairs: Pair<ParsedNode, ParsedNode | null>[], path: Path, depth: number): unknown {
     const entries = new Map<string, unknown>();
-    let merged: unknown[] = [];
+    const offsets = new Map<string, number>();
+    const merged: unknown[][] = [];
     for (const { key, value } of pairs) {
+      if (!this.admit(key, depth)) break;
       const [offset] = key.range;
       if (!isScalar(key)) {
         this.report(offset, path, "A key must be plain text. Check for a doubled { or a missing quote.");
@@ -103,18 +114,24 @@ export class YamlFile {
       const inner = [...path, name];
       const leaveOut = (message: string) => this.keyFaults.push({ offset, path: inner, message });
       if (name === "<<") {
-        merged = [this.read(value, path, depth + 1), merged].flat();
-        if (!merged.every(isMapping)) leaveOut("Only mappings merge. Write <<: *anchor.");
+        const sources = [this.read(value, path, depth + 1)].flat();
+        merged.push(sources);
+        if (!sources.every(isMapping)) leaveOut("Only mappings merge. Write <<: *anchor.");
       } else if (name === "__proto__") leaveOut("This key is reserved. Use another name.");
       else if (entries.has(name)) leaveOut("This key is repeated. Remove or rename one of the two.");
       else {
-        this.offsets.set(JSON.stringify(inner), offset);
+        offsets.set(name, offset);
         entries.set(name, this.read(value, inner, depth + 1));
       }
     }
-    const inherited = merged.filter(isMapping).flatMap((mapping) => Object.entries(mapping));
+    const inherited = merged
+      .flat()
+      .filter(isMapping)
+      .flatMap((source) => Object.entries(source));
     for (const [name, value] of inherited) if (!entries.has(name)) entries.set(name, value);
-    return Object.fromEntries(entries);
+    const mapping = Object.fromEntries(entries);
+    this.offsets.set(mapping, offsets);
+    return mapping;
   }
 }
 

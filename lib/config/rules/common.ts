@@ -45,7 +45,7 @@ export function* amountFaults(text: string, owner: { decimals?: number }, path: 
     const places = plainText(amount).split(".")[1]?.length ?? 0;
     yield {
       path,
-      message: `${text} has more decimal places than \`decimals\` (${decimals}). Round it, or keep ${places}.`,
+      message: `${text} has more decimal places than \`decimals\` (${decimals}). Round it, or set \`decimals: ${places}\`.`,
     };
   } else if (units === undefined || !fitsInt64(units)) {
     yield {
