@@ -31,6 +31,15 @@ export function addFileOptions(command: Command): Command {
   return command;
 }
 
+/** The flags that would give these options again. */
+export function asArguments({ format, encoding, delimiter, headerLine, decimal, dateOrder, keepTotals }: FileOptions): string[] {
+  const values = { format, encoding, delimiter: delimiter?.replace("\t", "tab"), "header-line": headerLine, decimal, "date-order": dateOrder };
+  return [
+    ...Object.entries(values).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, String(value)])),
+    ...(keepTotals === true ? ["--keep-totals"] : []),
+  ];
+}
+
 function parseEncoding(name: string): string {
   try {
     return new TextDecoder(name).encoding;

@@ -1,0 +1,54 @@
+// Which of a sample's fields are amounts, and how many places they need.
+import { exactUnits, fitsInt64, magnitude, parseDecimal, roundToUnits, type Decimal } from "../../lib/numbers/decimal";
+import { numberNotation } from "../files/table/numbers";
+import { countEvents, leafWordsOf, type SampleField } from "./sample";
+
+export interface Measure {
+  path: string;
+  decimals: number;
+  /** The greatest magnitude, in units of the last place. */
+  greatest: bigint;
+  /** Texts such as N/A that stand where a number would. */
+  nullValues: string[];
+}
+
+/** Beyond this, places are the noise of floating point. */
+export const MAX_DECIMALS = 6;
+/** A sum is proposed only if this many of the greatest value fit in it. */
+const MIN_SUMMED_EVENTS = 1_000_000n;
+
+const NO_VALUE = /^(|-+|\?|n\/?a|#n\/a|nan|null|none|nil|\\n)$/i;
+const LABEL_NAME =
+  /\b(\w*id|ids|no|nr|num|number|code|key|zip|postcode|phone|sku|year|month|day|hour|index|port|version|status|type|lat|lon|lng|latitude|longitude|ts|at|column \d+)$|stamp|date|epoch|created|updated/;
+
+/** Whether a table's column may hold amounts once separators are read. */
+export function mayBeMeasure(field: SampleField): boolean {
+  const notation = numberNotation(",");
+  const isNumber = (value: unknown) => parseDecimal(value) !== undefined || (typeof value === "string" && notation.read(value) !== undefined);
+  return !LABEL_NAME.test(leafWordsOf(field.path)) && countEvents(field, isNumber) * 2 > field.filled;
+}
+
+export function asMeasure({ path, values }: SampleField): Measure | undefined {
+  if (LABEL_NAME.test(leafWordsOf(path))) return undefined;
+  const numbers: Decimal[] = [];
+  const nullValues: string[] = [];
+  let decimals = 0;
+  for (const value of values.keys()) {
+    const number = parseDecimal(value);
+    if (number === undefined && typeof value === "string" && NO_VALUE.test(value)) nullValues.push(value);
+    // Zeros in front make a code, such as 007.
+    else if (number === undefined || /^0\d/.test(String(value))) return undefined;
+    else {
+      while (decimals < MAX_DECIMALS && exactUnits(number, decimals) === undefined) decimals++;
+      numbers.push(number);
+    }
+  }
+  // The next price may well have cents, though none in the sample has.
+  if (decimals === 1 || (decimals === 0 && MONEY_NAME.test(leafWordsOf(path)))) decimals = 2;
+  const greatest = numbers.map((number) => magnitude(roundToUnits(number, decimals))).reduce((a, b) => (a > b ? a : b), 0n);
+  return numbers.length > 0 && canBeSummed(greatest) ? { path, decimals, greatest, nullValues } : undefined;
+}
+
+const MONEY_NAME = /price|amount|cost|revenue|\b(fee|spend|tax|usd|eur|gbp)\b/;
+
+export const canBeSummed = (greatest: bigint): boolean => fitsInt64(greatest * MIN_SUMMED_EVENTS);
