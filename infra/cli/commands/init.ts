@@ -11,11 +11,12 @@ import { STARTER, type Proposal } from "../../init/propose";
 import type { Sample } from "../../init/sample";
 import { studySample } from "../../init/study";
 import { GITIGNORE, TERRAFORM_ROOT } from "../../init/terraform-root";
-import { DEV_URL } from "../connect";
 import type { CommonOptions, DefineCommand } from "../context";
 import { printable } from "../table";
 
 type InitOptions = CommonOptions & FileOptions;
+
+const DEV_URL = "http://127.0.0.1:8080";
 
 const EXAMPLES = `
 Examples:

@@ -1,0 +1,120 @@
+import { gzipSync } from "node:zlib";
+import { stringify } from "csv-stringify/sync";
+import fc from "fast-check";
+import { hintsFrom } from "../../../infra/files/hints";
+import { configSchema } from "../../../lib/config/schema";
+import { eventsOf, recordsOf } from "./read";
+
+const hints = { fields: ["when", "unit_price", "city"], numberFields: ["unit_price"], timeField: "when" };
+const CLEAN = "when,unit_price,city\n2011-03-07,1234.5,Köln\n2011-03-27,,€\n";
+const EXPECTED = [
+  { when: "2011-03-07", unit_price: "1234.5", city: "Köln" },
+  { when: "2011-03-27", city: "€" },
+];
+const SEMICOLONS = CLEAN.replaceAll(",", ";");
+
+describe("gives the clean file's events", () => {
+  test.each([
+    ["clean", CLEAN],
+    ["tabs", CLEAN.replaceAll(",", "\t")],
+    ["bars", CLEAN.replaceAll(",", "|")],
+    ["a byte order mark and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
+    ["gzip", gzipSync(CLEAN)],
+    ["blank rows", `\n;;\n${SEMICOLONS.replaceAll("\n", "\n;;\n \n")}`],
+    ["Excel's sep= line", `sep=;\n${SEMICOLONS}`],
+    ["a title", `Sales, "March\nExported,2011-04-01\n\n${CLEAN}`],
+    ["a title padded to the table's width", `Sales;;\n${SEMICOLONS}`],
+    ["padded cells", CLEAN.replaceAll(",", " , ").replace("Köln", '" Köln "')],
+    ["a delimiter after every line", CLEAN.replaceAll("\n", ",\n")],
+    ["a delimiter after every line but the header", CLEAN.replaceAll("\n", ",\n").replace(",\n", "\n")],
+    ["a header that is repeated", CLEAN.replace("Köln\n", "Köln\n\ufeffwhen,unit_price,city\n")],
+  ])("%s, with or without a metrics file", async (_, content) => {
+    expect(await eventsOf(content, { hints, name: "SALES.CSV" })).toEqual(EXPECTED);
+    expect(await eventsOf(content)).toEqual(EXPECTED);
+  });
+
+  test.each([
+    ["decimal commas", SEMICOLONS.replace("1234.5", "1.234,5"), {}],
+    ["header case and spacing", CLEAN.replace("when,unit_price,city", ' WHEN ,"Unit\nPrice",City'), {}],
+    ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le"), { encoding: "utf-16" }],
+    ["Windows-1252", Buffer.from(CLEAN.replace("€", "\x80"), "latin1"), { encoding: "windows-1252" }],
+    ["another delimiter", CLEAN.replaceAll(",", "^"), { delimiter: "^" }],
+    ["a given header line", `when,unit_price,city,note\n${CLEAN}`, { headerLine: 2 }],
+  ])("%s", async (_, content, options) => {
+    expect(await eventsOf(content, { hints, options })).toEqual(EXPECTED);
+  });
+});
+
+test("reads back any text that a CSV writer wrote", async () => {
+  const cell = fc.string({ unit: fc.constantFrom(...'ab,;|\t"\n\\é '), minLength: 1, maxLength: 6 }).map((text) => `x${text}y`);
+  const rows = fc.array(fc.record({ one: cell, two: cell, three: cell }), { minLength: 1, maxLength: 6 });
+  const property = fc.asyncProperty(rows, fc.constantFrom(",", ";", "\t"), async (events, delimiter) => {
+    expect(await eventsOf(stringify(events, { header: true, delimiter }))).toEqual(events);
+  });
+  await fc.assert(property, { seed: 2, numRuns: 150 });
+});
+
+test("says which lines it took for a title", async () => {
+  const onNote = jest.fn();
+  await recordsOf(`Sales\n${CLEAN}`, { onNote });
+  expect(onNote.mock.calls).toEqual([[expect.stringMatching(/skipped "Sales" and took line 2 as the header/)]]);
+});
+
+test("reads a single column, whatever its values hold", async () => {
+  expect(await eventsOf("user\nann\nbob")).toEqual([{ user: "ann" }, { user: "bob" }]);
+  expect(await eventsOf("Unit price\n1,5\n2,25", { hints })).toEqual([{ unit_price: "1.5" }, { unit_price: "2.25" }]);
+});
+
+test("keeps any header as text", async () => {
+  const [{ json }] = await recordsOf('__proto__,"a""b",,[x]\n1,2,3,5" nail');
+  expect(json).toBe('{"__proto__":"1","a\\"b":"2","column_3":"3","[x]":"5\\" nail"}');
+});
+
+test("rejects ragged and totals rows with their text, line and reason, and keeps their neighbours", async () => {
+  const records = await recordsOf('k,v,note\na,1,"two\nlines"\nb,1,5,\nc,2\n\ntotal,3,4\nd,4,\nTotal,7,\n');
+  expect(records.map(({ json, line, fault }) => [line, JSON.parse(json), fault])).toEqual([
+    [2, { k: "a", v: "1", note: "two\nlines" }, undefined],
+    [4, "b,1,5,", expect.stringContaining("4 cells and the header has 3")],
+    [5, "c,2", expect.stringContaining("2 cells and the header has 3")],
+    [7, { k: "total", v: "3", note: "4" }, undefined],
+    [8, { k: "d", v: "4" }, undefined],
+    [9, "Total,7,", expect.stringContaining("--keep-totals")],
+  ]);
+  expect(await eventsOf("k,v\nTotal,7", { options: { keepTotals: true } })).toEqual([{ k: "Total", v: "7" }]);
+});
+
+test.each([
+  ["no header", "ann,5\nbob,6", /line 1: "5" looks like a value.*--header-line/],
+  ["a repeated name", "a,b,a\nx,y,z", /line 1: columns 1 and 3 are both named "a"/],
+  ["two columns for one field", "City,CITY\nx,y", /line 1: the field "city" could be the column "City" or "CITY"/],
+  ["a quote that is never closed", 'a,b\nx,y\nx,"y\nx,y', /line 3: a cell opens with a quote/],
+  ["a quote that swallows rows", 'a,b\nx,"y\nx,y\nx,"z"\n', /line 2: a cell opens with a quote/],
+  ["an endless row", `a,b\nx,y\nx,"${"y".repeat(1_100_000)}`, /line 3: the row is over 1 MB/],
+])("stops at %s", async (_, content, message) => {
+  await expect(recordsOf(content, { hints })).rejects.toThrow(message);
+});
+
+test("stops when --header-line is past the end", async () => {
+  await expect(recordsOf(CLEAN, { options: { headerLine: 9 } })).rejects.toThrow(/line 9: --header-line/);
+});
+
+test("hints name every field of a metrics file, and those that must be numbers", () => {
+  const config = configSchema.parse({
+    events: { id: ["id", "part"], time: { field: "at", format: "%F" } },
+    metrics: {
+      revenue: { aggregate: "sum", of: "price", times: "quantity", by: ["country"], where: { kind: "sale", ms: { gte: 3 } } },
+      users: { aggregate: "distinct", of: "user" },
+    },
+    lists: { played: { of: "track", by: ["listener"], length: 5 } },
+    limits: { budget: { max: 5, by: ["campaign"], charge: { of: "cost", times: 2, where: { billed: true } } } },
+    views: {
+      open: { record: "order", version: "rev", deleted_when: { status: "gone" }, metrics: { v: { aggregate: "avg", of: "amount" } } },
+    },
+  });
+  const { fields, numberFields, ...time } = hintsFrom(config);
+  expect(numberFields.sort().join(" ")).toBe("amount cost ms price quantity");
+  expect(fields.sort().join(" ")).toBe(
+    "amount at billed campaign cost country id kind listener ms order part price quantity rev status track user",
+  );
+  expect(time).toEqual({ timeField: "at", timeFormat: "%F" });
+});
