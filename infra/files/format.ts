@@ -19,11 +19,11 @@ export function detectFormat(path: string, head: string): NonNullable<FileOption
   const isJson = isJsonByName || /^\{\s*["}]/.test(text) || (!isTableByName && /^\{/m.test(text));
   if (!isJson) return "csv";
 
-  const [first = "", second = ""] = text.split(/\n\s*/, 2);
+  const [first = "", second = ""] = text.split("\n").filter((line) => line.trim() !== "");
   if (isJsonText(first)) return first.startsWith("[") && second === "" ? "json" : "jsonl";
   // An unfinished first line either opens a pretty-printed value, or is a broken line among whole ones.
-  const isPretty =
-    first.trim() === "[" || (first.startsWith("{") && (/^["}]/.test(second) || first.trim().endsWith("[")));
+  const isContinued = /^[\s"}]/.test(second);
+  const isPretty = first.trim() === "[" || (first.startsWith("{") && isContinued);
   return isPretty ? "json" : "jsonl";
 }
 

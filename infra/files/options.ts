@@ -32,8 +32,23 @@ export function addFileOptions(command: Command): Command {
 }
 
 /** The flags that would give these options again. */
-export function asArguments({ format, encoding, delimiter, headerLine, decimal, dateOrder, keepTotals }: FileOptions): string[] {
-  const values = { format, encoding, delimiter: delimiter?.replace("\t", "tab"), "header-line": headerLine, decimal, "date-order": dateOrder };
+export function asArguments({
+  format,
+  encoding,
+  delimiter,
+  headerLine,
+  decimal,
+  dateOrder,
+  keepTotals,
+}: FileOptions): string[] {
+  const values = {
+    format,
+    encoding,
+    delimiter: delimiter?.replace("\t", "tab"),
+    "header-line": headerLine,
+    decimal,
+    "date-order": dateOrder,
+  };
   return [
     ...Object.entries(values).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, String(value)])),
     ...(keepTotals === true ? ["--keep-totals"] : []),

@@ -54,9 +54,14 @@ export class Publication {
     this.eventCount += records.length;
     const faults = records.flatMap(({ line, fault }) => (fault === undefined ? [] : [`line ${line}: ${fault}.`]));
     const unexplained = (answer?.rejected ?? 0) - faults.length;
-    if (unexplained > 0) faults.push(`lines ${records[0]?.line ?? 0} to ${records.at(-1)?.line ?? 0}: ${unexplained} rejected by ingest.`);
-    this.findings.push(...faults.slice(0, MAX_FINDINGS - this.findings.length).map((fault) => `${nameOf(path)}, ${fault}`));
+    if (unexplained > 0)
+      faults.push(`lines ${records[0]?.line ?? 0} to ${records.at(-1)?.line ?? 0}: ${unexplained} rejected by ingest.`);
+    this.findings.push(
+      ...faults.slice(0, MAX_FINDINGS - this.findings.length).map((fault) => `${nameOf(path)}, ${fault}`),
+    );
     if (answer === undefined) this.outcomes.rejected += faults.length;
-    else for (const outcome of Object.keys(this.outcomes) as (keyof IngestAnswer)[]) this.outcomes[outcome] += answer[outcome];
+    else
+      for (const outcome of Object.keys(this.outcomes) as (keyof IngestAnswer)[])
+        this.outcomes[outcome] += answer[outcome];
   }
 }

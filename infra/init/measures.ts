@@ -24,7 +24,8 @@ const LABEL_NAME =
 /** Whether a table's column may hold amounts once separators are read. */
 export function mayBeMeasure(field: SampleField): boolean {
   const notation = numberNotation(",");
-  const isNumber = (value: unknown) => parseDecimal(value) !== undefined || (typeof value === "string" && notation.read(value) !== undefined);
+  const isNumber = (value: unknown) =>
+    parseDecimal(value) !== undefined || (typeof value === "string" && notation.read(value) !== undefined);
   return !LABEL_NAME.test(leafWordsOf(field.path)) && countEvents(field, isNumber) * 2 > field.filled;
 }
 
@@ -45,7 +46,9 @@ export function asMeasure({ path, values }: SampleField): Measure | undefined {
   }
   // The next price may well have cents, though none in the sample has.
   if (decimals === 1 || (decimals === 0 && MONEY_NAME.test(leafWordsOf(path)))) decimals = 2;
-  const greatest = numbers.map((number) => magnitude(roundToUnits(number, decimals))).reduce((a, b) => (a > b ? a : b), 0n);
+  const greatest = numbers
+    .map((number) => magnitude(roundToUnits(number, decimals)))
+    .reduce((a, b) => (a > b ? a : b), 0n);
   return numbers.length > 0 && canBeSummed(greatest) ? { path, decimals, greatest, nullValues } : undefined;
 }
 

@@ -28,7 +28,8 @@ export function renderMetricsFile(proposal: Proposal, schemaLocation: string): s
 }
 
 function eventLines({ id, time, nullValues }: Proposal): string[] {
-  const timeValue = time && (time.format ? `{ field: ${scalar(time.path)}, format: ${scalar(time.format)} }` : scalar(time.path));
+  const timeValue =
+    time && (time.format ? `{ field: ${scalar(time.path)}, format: ${scalar(time.format)} }` : scalar(time.path));
   return [
     "events:",
     id === undefined
@@ -47,7 +48,9 @@ function metricLines({ name, aggregate, of, times, decimals, by }: ProposedMetri
     "",
     `  ${name}:`,
     commented(`    aggregate: ${aggregate}`, COMMENTS[aggregate]),
-    ...(of === undefined ? [] : [commented(`    of: ${scalar(of)}`, isWhole ? "whole numbers; add `decimals` to allow fractions" : undefined)]),
+    ...(of === undefined
+      ? []
+      : [commented(`    of: ${scalar(of)}`, isWhole ? "whole numbers; add `decimals` to allow fractions" : undefined)]),
     ...(times === undefined ? [] : [`    times: ${scalar(times)}`]),
     ...(decimals === undefined ? [] : [commented(`    decimals: ${decimals}`, "exact to this many places")]),
     ...(by === undefined ? [] : [`    by: [${scalar(by)}]`]),
@@ -61,5 +64,8 @@ const commented = (line: string, comment: string | undefined) =>
 /** JSON's strings are YAML's too, once what YAML calls unprintable is escaped. */
 function scalar(text: string): string {
   if (/^[A-Za-z_][\w.]*$/.test(text) && !/^(true|false|null)$/i.test(text)) return text;
-  return JSON.stringify(text).replace(/[\x7f-\x9f\u2028-\u202e\ufeff\ufffe\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return JSON.stringify(text).replace(
+    /[\x7f-\x9f\u2028-\u202e\ufeff\ufffe\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }

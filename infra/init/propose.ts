@@ -27,9 +27,12 @@ const MAX_DIMENSION_CHARS = 100;
 const MAX_NAME_CHARS = 40;
 
 /** Not `order_id` or the like: unique in a sample or not, a second event of that order would be dropped. */
-const ID_NAME = /^((event|message|msg|insert|dedup|idempotency) ?)?(id|uuid|guid|ulid)$|^(event|idempotency|dedup) key$/;
-const PERSON_NAME = /\b(user|customer|account|visitor|member|player|client|device|session|email)( ?(id|name|key|uuid))?$/;
-const CATEGORY_NAME = /\b(type|kind|event|action|status|category|country|region|channel|platform|plan|method|campaign)( ?(id|code|name))?$/;
+const ID_NAME =
+  /^((event|message|msg|insert|dedup|idempotency) ?)?(id|uuid|guid|ulid)$|^(event|idempotency|dedup) key$/;
+const PERSON_NAME =
+  /\b(user|customer|account|visitor|member|player|client|device|session|email)( ?(id|name|key|uuid))?$/;
+const CATEGORY_NAME =
+  /\b(type|kind|event|action|status|category|country|region|channel|platform|plan|method|campaign)( ?(id|code|name))?$/;
 const QUANTITY_NAME = /\b(quantity|qty|units)$/;
 const UNIT_PRICE_NAME = /^((unit|item) ?)?price( each)?$/;
 const LATENCY_NAME = /latency|duration|elapsed|\b(ms|millis|time)$/;
@@ -60,12 +63,25 @@ export function propose({ fields, eventCount }: Sample, time: TimeField | undefi
   const amounts = amountMetrics(measures).slice(0, MAX_OF_EACH_KIND);
   const metrics: ProposedMetric[] = [
     { name: "event_count", aggregate: "count" },
-    ...dimensions.slice(0, MAX_OF_EACH_KIND).map(({ path }) => ({ name: `events_by_${nameFor(path)}`, aggregate: "count" as const, by: path })),
-    ...people.slice(0, MAX_OF_EACH_KIND).map(({ path }) => ({ name: `unique_${PERSON_NAME.exec(wordsOf(path))?.[1] ?? ""}s`, aggregate: "distinct" as const, of: path })),
+    ...dimensions
+      .slice(0, MAX_OF_EACH_KIND)
+      .map(({ path }) => ({ name: `events_by_${nameFor(path)}`, aggregate: "count" as const, by: path })),
+    ...people
+      .slice(0, MAX_OF_EACH_KIND)
+      .map(({ path }) => ({
+        name: `unique_${PERSON_NAME.exec(wordsOf(path))?.[1] ?? ""}s`,
+        aggregate: "distinct" as const,
+        of: path,
+      })),
     ...amounts,
   ];
   const used = measures.filter(({ path }) => amounts.some(({ of, times }) => path === of || path === times));
-  return { id: id?.path, time, nullValues: [...new Set(used.flatMap(({ nullValues }) => nullValues))], metrics: numberRepeatedNames(metrics) };
+  return {
+    id: id?.path,
+    time,
+    nullValues: [...new Set(used.flatMap(({ nullValues }) => nullValues))],
+    metrics: numberRepeatedNames(metrics),
+  };
 }
 
 function isEventId({ path, values }: SampleField, eventCount: number): boolean {

@@ -16,7 +16,9 @@ export async function studySample(
   }
   let sample = await readSample(path, { ...args, hints: NO_HINTS });
   if (sample.eventCount === 0) {
-    throw new UserError(`${path} holds no events. Give JSON objects or a table with a header, or run \`bigtally init\` alone.`);
+    throw new UserError(
+      `${path} holds no events. Give JSON objects or a table with a header, or run \`bigtally init\` alone.`,
+    );
   }
   const time = findTimeField(sample, nowMs, args.options.dateOrder);
 

@@ -23,14 +23,30 @@ const TIME_NAME = /time|date|stamp|epoch|created|updated|datum|\b(ts|t|at|when|d
 const SECOND_CHOICE = /update|modif|expir|birth|\b(due|end|ended|last|dob|signup)\b/;
 
 const NUMERIC_DATES = ["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%Y", "%Y.%m.%d"];
-const NAMED_DATES = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%b %d, %Y", "%a, %d %b %Y", "%d %B %Y", "%B %d, %Y"];
+const NAMED_DATES = [
+  "%d %b %Y",
+  "%d-%b-%Y",
+  "%d-%b-%y",
+  "%d/%b/%Y",
+  "%b %d, %Y",
+  "%a, %d %b %Y",
+  "%d %B %Y",
+  "%B %d, %Y",
+];
 const CLOCKS = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z", " %H:%M:%S %Z", ":%H:%M:%S %z"];
 const FORMATS = [...NUMERIC_DATES, ...NAMED_DATES].flatMap((date) => CLOCKS.map((clock) => date + clock));
 
 /** The field that best says when each event happened, if any does. */
-export function findTimeField({ fields, eventCount }: Sample, nowMs: number, dateOrder?: DateOrder): TimeField | undefined {
+export function findTimeField(
+  { fields, eventCount }: Sample,
+  nowMs: number,
+  dateOrder?: DateOrder,
+): TimeField | undefined {
   const zone = new Zone("UTC");
-  const parsers = FORMATS.filter((format) => fitsOrder(format, dateOrder)).map((format) => ({ format, parse: formattedTimeParser(format, zone) }));
+  const parsers = FORMATS.filter((format) => fitsOrder(format, dateOrder)).map((format) => ({
+    format,
+    parse: formattedTimeParser(format, zone),
+  }));
   const plain = { format: undefined, parse: (value: unknown) => parseTimeMs(value, zone) };
   const isUsable = (timeMs: number | undefined) => timeMs !== undefined && timeMs >= 0 && timeMs <= nowMs + DAY_MS;
 
@@ -43,7 +59,9 @@ export function findTimeField({ fields, eventCount }: Sample, nowMs: number, dat
     // Any large number passes for an epoch time, so only the name can make it one.
     if (spelled.length === 0 && !TIME_NAME.test(wordsOf(field.path))) continue;
     const [best, rival] = [plain, ...parsers]
-      .filter(({ parse, format }) => (format === undefined ? firstValues : spelled).some((value) => parse(value) !== undefined))
+      .filter(({ parse, format }) =>
+        (format === undefined ? firstValues : spelled).some((value) => parse(value) !== undefined),
+      )
       .map((parser) => ({ ...parser, readCount: countEvents(field, (value) => parser.parse(value) !== undefined) }))
       .sort((a, b) => b.readCount - a.readCount);
     if (best === undefined) continue;

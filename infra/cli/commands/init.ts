@@ -41,7 +41,11 @@ export const define: DefineCommand = (command, { stdin, stdout, packageRoot }) =
       const metricsFile = renderMetricsFile(proposal, schemaLocation(packageRoot, folder));
       const files = [
         [options.config, metricsFile, "To get a new draft, name another file with -c."],
-        [join(folder, "main.tf"), TERRAFORM_ROOT, 'To deploy, it needs a module with source = "./.bigtally/terraform".'],
+        [
+          join(folder, "main.tf"),
+          TERRAFORM_ROOT,
+          'To deploy, it needs a module with source = "./.bigtally/terraform".',
+        ],
         [join(folder, ".gitignore"), GITIGNORE, "It should list .bigtally/ and Terraform's state."],
       ] as const;
       for (const [file, text, advice] of files) {
@@ -51,7 +55,11 @@ export const define: DefineCommand = (command, { stdin, stdout, packageRoot }) =
     });
 };
 
-function describeStudy(path: string, { eventCount, brokenCount, isWholeFile }: Sample, { time, metrics }: Proposal): string[] {
+function describeStudy(
+  path: string,
+  { eventCount, brokenCount, isWholeFile }: Sample,
+  { time, metrics }: Proposal,
+): string[] {
   const unusable = brokenCount + (time?.missingCount ?? 0);
   const events = `${eventCount.toLocaleString("en")} ${eventCount === 1 ? "event" : "events"}`;
   return [
@@ -65,7 +73,9 @@ function describeStudy(path: string, { eventCount, brokenCount, isWholeFile }: S
 function schemaLocation(packageRoot: string, folder: string): string {
   const schema = join(packageRoot, "bigtally.schema.json");
   const inside = relative(folder, schema);
-  return inside.startsWith("..") || isAbsolute(inside) ? pathToFileURL(schema).href : `./${inside.replaceAll(sep, "/")}`;
+  return inside.startsWith("..") || isAbsolute(inside)
+    ? pathToFileURL(schema).href
+    : `./${inside.replaceAll(sep, "/")}`;
 }
 
 async function writeNew(path: string, text: string): Promise<boolean> {
@@ -74,7 +84,9 @@ async function writeNew(path: string, text: string): Promise<boolean> {
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
-    throw new UserError(`Cannot write ${path} (${messageOf(error)}). Use a folder that exists and that you may write to.`);
+    throw new UserError(
+      `Cannot write ${path} (${messageOf(error)}). Use a folder that exists and that you may write to.`,
+    );
   }
 }
 
@@ -87,7 +99,10 @@ function nextCommands(sample: string, options: InitOptions): string[] {
     [["dev"], `serve the dashboard at ${DEV_URL}`],
     [["publish", ...file, "--url", DEV_URL], "in a second terminal"],
   ] as const;
-  return steps.flatMap(([words, purpose]) => [`  # ${purpose}`, `  bigtally ${[...words, ...config].map(forShell).join(" ")}`]);
+  return steps.flatMap(([words, purpose]) => [
+    `  # ${purpose}`,
+    `  bigtally ${[...words, ...config].map(forShell).join(" ")}`,
+  ]);
 }
 
 const forShell = (word: string) => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);

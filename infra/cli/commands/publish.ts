@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { Option } from "commander";
 import { INGEST_PATIENCE, postMessage } from "../../../lib/client/ingest";
+import { loadConfig } from "../../../lib/config/load";
 import { connectTopic } from "../../../lib/pubsub/topic";
 import { UserError } from "../../../lib/runtime/errors";
 import { readSettings, type Environment } from "../../../lib/runtime/settings";
@@ -12,7 +13,6 @@ import { connect } from "../connect";
 import { EXIT, type CommonOptions, type DefineCommand } from "../context";
 import { startProgress } from "../progress";
 import { printable } from "../table";
-LOADER_IMPORT
 
 interface PublishOptions extends CommonOptions, FileOptions {
   topic?: string;
@@ -42,7 +42,9 @@ export const define: DefineCommand = (command, context) => {
   const say = (line: string) => stderr.write(`${printable(line)}\n`);
   command
     .argument("<files...>", "JSON, JSON Lines, CSV or TSV, gzipped or not; - is standard input")
-    .addOption(new Option("--topic <topic>", "an id, or projects/P/topics/T (default: the deployment's)").conflicts("url"))
+    .addOption(
+      new Option("--topic <topic>", "an id, or projects/P/topics/T (default: the deployment's)").conflicts("url"),
+    )
     .option("--url <url>", "send straight to `bigtally dev` or the ingest function (default: BIGTALLY_URL)")
     .option("--id <name>", "identifies one input, so that sending it again under this name counts once");
   addFileOptions(command)
@@ -50,7 +52,7 @@ export const define: DefineCommand = (command, context) => {
     .action(async (paths: string[], options: PublishOptions) => {
       checkInputs(paths, options);
       const hasConfig = command.getOptionValueSource("config") !== "default" || existsSync(options.config);
-      const hints = hasConfig ? hintsFrom(LOADER_CALL) : NO_HINTS;
+      const hints = hasConfig ? hintsFrom(loadConfig(options.config)) : NO_HINTS;
       const sizes = await Promise.all(paths.map(sizeOnDisk));
       const total = sizes.includes(undefined) ? undefined : sizes.reduce((sum: number, size = 0) => sum + size, 0);
       const notes = new Set<string>();
@@ -58,7 +60,8 @@ export const define: DefineCommand = (command, context) => {
         const progress = startProgress(stderr, { label, total, unit: "bytes" });
         const onBytes = (count: number) => progress.advance(count);
         try {
-          for (const path of paths) await work(path, { options, hints, stdin, onBytes, onNote: (note) => notes.add(note) });
+          for (const path of paths)
+            await work(path, { options, hints, stdin, onBytes, onNote: (note) => notes.add(note) });
         } finally {
           progress.stop();
         }
@@ -87,7 +90,9 @@ export const define: DefineCommand = (command, context) => {
 function checkInputs(paths: string[], { id }: PublishOptions): void {
   if (id === "") throw new UserError("--id is empty. Give a name that no other input has had.");
   if (id !== undefined && paths.length > 1) {
-    throw new UserError("--id names one input, and all but the first would pass for repeats. Publish them one at a time.");
+    throw new UserError(
+      "--id names one input, and all but the first would pass for repeats. Publish them one at a time.",
+    );
   }
 }
 

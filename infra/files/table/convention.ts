@@ -37,7 +37,7 @@ export class Convention<Choice extends string = string> {
   private assumed: { cell: Cell; choice: Choice } | undefined;
 
   /** Prices and times repeat, and looking one up is several times quicker than reading it. */
-  private readonly remembered = new Map<string, string>();
+  private readonly remembered = new Map<string, Readings<Choice> | null>();
 
   constructor(
     private readonly notation: Notation<Choice>,
@@ -47,11 +47,10 @@ export class Convention<Choice extends string = string> {
   }
 
   learn(cell: Cell): void {
-    if (this.given !== undefined || this.remembered.has(cell.text)) return;
+    if (this.given !== undefined) return;
     const readings = this.read(cell);
-    if (!readings) return;
+    if (!readings || this.possible.every((choice) => readings.texts.has(choice))) return;
     const remaining = this.possible.filter((choice) => readings.texts.has(choice));
-    if (remaining.length === this.possible.length) return;
     if (remaining.length === 0) throw this.contradiction(cell, this.witness ?? cell);
     if (this.assumed && !remaining.includes(this.assumed.choice)) throw this.contradiction(cell, this.assumed.cell);
     this.possible = remaining;
@@ -60,22 +59,14 @@ export class Convention<Choice extends string = string> {
 
   /** The cell as ingest reads it; or what stands in the way: `doubt` while more cells could settle it, else `fault`. */
   rewrite(cell: Cell): Rewritten {
-    const known = this.remembered.get(cell.text);
-    if (known !== undefined) return known;
-    const rewritten = this.choose(cell);
-    if (this.remembered.size === MAX_REMEMBERED_CELLS) this.remembered.clear();
-    if (typeof rewritten === "string" && cell.text.length <= MAX_VALUE_CHARS) this.remembered.set(cell.text, rewritten);
-    return rewritten;
-  }
-
-  private choose(cell: Cell): Rewritten {
     const readings = this.read(cell);
     if (!readings) return cell.text;
     const { texts, customary } = readings;
-    const [text, ...others] = this.possible.map((choice) => texts.get(choice));
+    const meanings = this.possible.map((choice) => texts.get(choice));
+    const text = meanings[0];
     if (text === undefined)
       return { fault: `${describe(cell)} does not fit ${this.notation.flag} ${this.possible.join()}` };
-    if (others.every((other) => other === text)) return text;
+    if (meanings.every((meaning) => meaning === text)) return text;
     if (customary === undefined || !this.possible.includes(customary))
       return { doubt: () => this.ambiguity(cell, texts) };
     this.assumed ??= { cell, choice: customary };
@@ -83,7 +74,13 @@ export class Convention<Choice extends string = string> {
   }
 
   private read({ text }: Cell): Readings<Choice> | undefined {
-    return text.length > MAX_VALUE_CHARS ? undefined : this.notation.read(text);
+    if (text.length > MAX_VALUE_CHARS) return undefined;
+    const known = this.remembered.get(text);
+    if (known !== undefined) return known ?? undefined;
+    if (this.remembered.size === MAX_REMEMBERED_CELLS) this.remembered.clear();
+    const readings = this.notation.read(text);
+    this.remembered.set(text, readings ?? null);
+    return readings;
   }
 
   private ambiguity(cell: Cell, texts: Map<Choice, string>): LineError {

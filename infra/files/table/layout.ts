@@ -63,17 +63,19 @@ export function findLayout(head: string, options: FileOptions, fields: string[])
 function splitLines(lines: string[], firstLine: number, delimiter: string): Row[] {
   const rows: Row[] = [];
   for (let line = firstLine; line <= lines.length && rows.length < LINES_TRIED; line++) {
-    // A quoted cell may hold a line break, as a wrapped heading does.
-    const spans = [1, 2, 3, 4].map((count) => lines.slice(line - 1, line - 1 + count).join("\n"));
-    const span = Math.max(
-      0,
-      spans.findIndex((text) => text.split('"').length % 2 === 1),
-    );
-    const [cells = []] = parse(spans[span] ?? "", { ...dialect(delimiter), skip_records_with_error: true });
+    if (lines[line - 1]?.trim() === "") continue;
+    const span = lines.slice(line - 1, line + countContinuations(lines, line));
+    const [cells = []] = parse(span.join("\n"), { ...dialect(delimiter), skip_records_with_error: true, to: 1 });
     if (!isBlank(cells)) rows.push({ cells, line });
-    if (cells.some((cell) => cell.includes("\n"))) line += span;
+    if (cells.some((cell) => cell.includes("\n"))) line += span.length - 1;
   }
   return rows;
+}
+
+/** A quoted cell may hold line breaks. This is how many more lines it takes to close the quotes that `line` leaves open. */
+function countContinuations(lines: string[], line: number): number {
+  const hasOddQuotes = (text = "") => text.split('"').length % 2 === 0;
+  return hasOddQuotes(lines[line - 1]) ? lines.slice(line).findIndex((text) => hasOddQuotes(text)) + 1 : 0;
 }
 
 function candidates(rows: Row[], delimiter: string, wanted: Set<string>): Candidate[] {

@@ -32,20 +32,25 @@ test("keeps the text of numbers, and the line where each event starts", async ()
   ]);
 });
 
-test.each(["{oops", "{", '{"a":', '{"a":[', "[1,2]", "garbage"])("passes on the broken line %s, even when it is first", async (broken) => {
-  expect(await recordsOf(`${broken}\n{"a":1}\n\n${broken}\n`)).toEqual([
-    { json: broken, line: 1 },
-    { json: '{"a":1}', line: 2 },
-    { json: broken, line: 4 },
-  ]);
-});
+test.each(["{oops", "{", '{"a":', '{"a":[', "[1,2]", "garbage"])(
+  "passes on the broken line %s, even when it is first",
+  async (broken) => {
+    expect(await recordsOf(`${broken}\n{"a":1}\n\n${broken}\n`)).toEqual([
+      { json: broken, line: 1 },
+      { json: '{"a":1}', line: 2 },
+      { json: broken, line: 4 },
+    ]);
+  },
+);
 
 test("splits an array the same wherever its chunks end", async () => {
   const arrays = fc.array(fc.jsonValue({ maxDepth: 3 }), { maxLength: 5 });
   const property = fc.asyncProperty(arrays, fc.integer({ min: 1, max: 9 }), fc.nat(2), async (values, size, indent) => {
     const chunks = JSON.stringify(values, null, indent).match(new RegExp(`.{1,${size}}`, "gs"));
     const records = (await all(readJsonValues(Readable.from(chunks)))).flat();
-    expect(records.map(({ json }) => JSON.stringify(JSON.parse(json)))).toEqual(values.map((value) => JSON.stringify(value)));
+    expect(records.map(({ json }) => JSON.stringify(JSON.parse(json)))).toEqual(
+      values.map((value) => JSON.stringify(value)),
+    );
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
 });
@@ -82,10 +87,15 @@ test.each([
   ["a web page", "<!DOCTYPE html>\n<p>Sign in</p>", /HTML or XML/],
   ["gzip that is cut short", gzipSync(LINES.join("\n")).subarray(0, 30), /gzip data is cut short/],
 ])("stops at %s", async (_, content, message) => {
-  await expect(recordsOf(content)).rejects.toMatchObject({ name: "UserError", message: expect.stringMatching(message) });
+  await expect(recordsOf(content)).rejects.toMatchObject({
+    name: "UserError",
+    message: expect.stringMatching(message),
+  });
 });
 
 test("names a file that is missing, or is a folder", async () => {
-  await expect(all(readRecords("no-such.csv", reading()))).rejects.toThrow("Cannot read no-such.csv: there is no such file.");
+  await expect(all(readRecords("no-such.csv", reading()))).rejects.toThrow(
+    "Cannot read no-such.csv: there is no such file.",
+  );
   await expect(all(readRecords(scratchFolder(), reading()))).rejects.toThrow("it is a folder");
 });

@@ -5,7 +5,8 @@ import { splitMessage } from "../../../lib/events/message";
 import { all, reading, saved } from "./read";
 
 const TWINS = '{"a":1}\n{"a":1}\n';
-const messagesOf = (content, name = "a.jsonl", overrides = {}) => all(readMessages(saved(content, name), reading(overrides)));
+const messagesOf = (content, name = "a.jsonl", overrides = {}) =>
+  all(readMessages(saved(content, name), reading(overrides)));
 const piped = (overrides = {}) => all(readMessages("-", reading({ stdin: Readable.from([TWINS]), ...overrides })));
 const sizes = (messages) => messages.map(({ records }) => records.length);
 
@@ -13,7 +14,9 @@ const sizes = (messages) => messages.map(({ records }) => records.length);
 describe("format 1", () => {
   test("a file's id is a hash of its name and content, and the message's position", async () => {
     // printf 'file\0a.jsonl\0{"a":1}\n{"a":1}\n' | sha256sum
-    expect(await messagesOf(TWINS)).toMatchObject([{ id: "f1-faa55ac722e8afd5df4dcaf342b1459c-0", data: Buffer.from(TWINS) }]);
+    expect(await messagesOf(TWINS)).toMatchObject([
+      { id: "f1-faa55ac722e8afd5df4dcaf342b1459c-0", data: Buffer.from(TWINS) },
+    ]);
   });
 
   test("a named input's id is a hash of that name", async () => {
@@ -39,7 +42,10 @@ describe("format 1", () => {
     const hints = { fields: ["v_________"], numberFields: ["v_________"] };
     const [plain, hinted] = [await messagesOf(content, "a.csv"), await messagesOf(content, "a.csv", { hints })];
     expect(hinted[0].records[0].json).toContain('"v_________":"1234.5"');
-    expect([sizes(plain), sizes(hinted)]).toEqual([[99, 1], [99, 1]]);
+    expect([sizes(plain), sizes(hinted)]).toEqual([
+      [99, 1],
+      [99, 1],
+    ]);
     expect(hinted.map(({ id }) => id)).toEqual(plain.map(({ id }) => id));
   });
 });

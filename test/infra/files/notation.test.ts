@@ -3,7 +3,8 @@ import { eventsOf, recordsOf } from "./read";
 const NUMBERS = { fields: ["v"], numberFields: ["v"] };
 const TIMES = { fields: ["v"], numberFields: [], timeField: "v" };
 
-const table = (values, delimiter = ",") => ["k", ...values.map(() => "x")].map((key, row) => `${key}${delimiter}"${["v", ...values][row]}"`).join("\n");
+const table = (values, delimiter = ",") =>
+  ["k", ...values.map(() => "x")].map((key, row) => `${key}${delimiter}"${["v", ...values][row]}"`).join("\n");
 const column = async (hints, values, { delimiter = ",", ...options } = {}) =>
   (await eventsOf(table(values, delimiter), { hints, options })).map((event) => event.v);
 
@@ -35,7 +36,10 @@ describe("numbers", () => {
 
   test("--decimal settles it, and rejects a row that does not fit", async () => {
     const records = await recordsOf(table(["1.234", "8.5"]), { hints: NUMBERS, options: { decimal: "comma" } });
-    expect(records).toMatchObject([{ json: '{"k":"x","v":"1234"}' }, { json: '"x,8.5"', fault: '"8.5" in column "v" does not fit --decimal comma' }]);
+    expect(records).toMatchObject([
+      { json: '{"k":"x","v":"1234"}' },
+      { json: '"x,8.5"', fault: '"8.5" in column "v" does not fit --decimal comma' },
+    ]);
   });
 
   test("other columns stay as they are", async () => {
@@ -62,7 +66,14 @@ describe("dates", () => {
   });
 
   test("what ingest reads or must reject stays as it is", async () => {
-    const values = ["2011-03-07 08:30:00", "1299486600", "31/02/2011", "7 Mar 2011 08:30 IST", "7 Mar 2011 13:00 AM", "soon"];
+    const values = [
+      "2011-03-07 08:30:00",
+      "1299486600",
+      "31/02/2011",
+      "7 Mar 2011 08:30 IST",
+      "7 Mar 2011 13:00 AM",
+      "soon",
+    ];
     expect(await column(TIMES, values)).toEqual(values);
     expect(await column({ ...TIMES, timeFormat: "%d/%m/%Y" }, ["01/02/2024"])).toEqual(["01/02/2024"]);
   });
@@ -88,6 +99,9 @@ describe("dates", () => {
   });
 
   test("--date-order settles it", async () => {
-    expect(await column(TIMES, ["01/02/2024", "01.02.2024"], { dateOrder: "mdy" })).toEqual(["2024-01-02", "2024-01-02"]);
+    expect(await column(TIMES, ["01/02/2024", "01.02.2024"], { dateOrder: "mdy" })).toEqual([
+      "2024-01-02",
+      "2024-01-02",
+    ]);
   });
 });

@@ -30,4 +30,5 @@ export async function recordsOf(content, { name = "events", ...overrides } = {})
   return (await all(readRecords(saved(content, name), reading(overrides)))).flat();
 }
 
-export const eventsOf = async (content, overrides = {}) => (await recordsOf(content, overrides)).map(({ json }) => JSON.parse(json));
+export const eventsOf = async (content, overrides = {}) =>
+  (await recordsOf(content, overrides)).map(({ json }) => JSON.parse(json));

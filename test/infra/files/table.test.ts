@@ -46,7 +46,9 @@ describe("gives the clean file's events", () => {
 });
 
 test("reads back any text that a CSV writer wrote", async () => {
-  const cell = fc.string({ unit: fc.constantFrom(...'ab,;|\t"\n\\é '), minLength: 1, maxLength: 6 }).map((text) => `x${text}y`);
+  const cell = fc
+    .string({ unit: fc.constantFrom(...'ab,;|\t"\n\\é '), minLength: 1, maxLength: 6 })
+    .map((text) => `x${text}y`);
   const rows = fc.array(fc.record({ one: cell, two: cell, three: cell }), { minLength: 1, maxLength: 6 });
   const property = fc.asyncProperty(rows, fc.constantFrom(",", ";", "\t"), async (events, delimiter) => {
     expect(await eventsOf(stringify(events, { header: true, delimiter }))).toEqual(events);
@@ -102,13 +104,24 @@ test("hints name every field of a metrics file, and those that must be numbers",
   const config = configSchema.parse({
     events: { id: ["id", "part"], time: { field: "at", format: "%F" } },
     metrics: {
-      revenue: { aggregate: "sum", of: "price", times: "quantity", by: ["country"], where: { kind: "sale", ms: { gte: 3 } } },
+      revenue: {
+        aggregate: "sum",
+        of: "price",
+        times: "quantity",
+        by: ["country"],
+        where: { kind: "sale", ms: { gte: 3 } },
+      },
       users: { aggregate: "distinct", of: "user" },
     },
     lists: { played: { of: "track", by: ["listener"], length: 5 } },
     limits: { budget: { max: 5, by: ["campaign"], charge: { of: "cost", times: 2, where: { billed: true } } } },
     views: {
-      open: { record: "order", version: "rev", deleted_when: { status: "gone" }, metrics: { v: { aggregate: "avg", of: "amount" } } },
+      open: {
+        record: "order",
+        version: "rev",
+        deleted_when: { status: "gone" },
+        metrics: { v: { aggregate: "avg", of: "amount" } },
+      },
     },
   });
   const { fields, numberFields, ...time } = hintsFrom(config);
