@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { LineCounter } from "yaml";
 import { messageOf, UserError } from "../runtime/errors";
 import { type Draft, type Fault, isMapping, showPath } from "./fault";
-import { ruleFaults } from "./rules/file";
+import { ruleFaults } from "./rules";
 import { type Config, configSchema, SECTIONS } from "./schema";
 import { checkShape } from "./shape";
 import { type PlacedFault, YamlFile } from "./yaml";

@@ -44,7 +44,8 @@ export class YamlFile {
     const value = this.read(document.contents, []);
     this.value = this.isPastLimit ? undefined : value;
     if (this.isPastLimit) return;
-    for (const error of [...document.errors, ...document.warnings]) this.report(error.pos[0], [], syntaxMessage(error));
+    for (const error of [...document.errors, ...document.warnings])
+      this.report(error.pos[0], [], syntaxMessage(error, text));
   }
 
   /** Where `path` is written or, if it is not, the nearest thing around it that is. */
@@ -144,8 +145,10 @@ function scalarValue({ value, source }: Scalar.Parsed): unknown {
   return isFaithful ? value : plainText(written);
 }
 
-function syntaxMessage({ code, message }: YAMLError): string {
+function syntaxMessage({ code, message, pos }: YAMLError, text: string): string {
   if (code === "MULTIPLE_DOCS") return "A second YAML document starts here. Remove the --- line.";
+  const hasNoBreakSpace = text.slice(...pos).includes("\u00A0");
+  if (hasNoBreakSpace) return "YAML does not take a no-break space for a space. Type the spaces here again.";
   const fix = SYNTAX_FIXES[code] ?? "Check the indentation, brackets and quotes up to here.";
   return `Not valid YAML: ${message.replace(/\s+/g, " ").slice(0, 120)}. ${fix}`;
 }

@@ -20,7 +20,11 @@ export function record(registers: Uint8Array, index: number, rank: number, index
 
 /** `source` has at least the precision of `target`. */
 export function mergeRegisters(target: Uint8Array, source: Uint8Array): void {
-  if (source.length === target.length) return keepGreater(wordsOf(target), wordsOf(source));
+  if (source.length === target.length) keepGreater(wordsOf(target), wordsOf(source));
+  else recordEach(target, source);
+}
+
+function recordEach(target: Uint8Array, source: Uint8Array): void {
   const indexBits = precisionOf(source);
   for (let index = 0; index < source.length; index++) {
     const rank = source[index] ?? 0;

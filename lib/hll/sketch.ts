@@ -153,7 +153,10 @@ export class Sketch {
   }
 
   #record(index: number, rank: number, indexBits: number): void {
-    if (!this.#entries) return record(this.#toRegisters(), index, rank, indexBits);
+    if (!this.#entries) {
+      record(this.#toRegisters(), index, rank, indexBits);
+      return;
+    }
     const droppedBits = indexBits - this.#sparsePrecision;
     const count = this.#entries.push(entryOf(index >> droppedBits, rankAfterDropping(index, rank, droppedBits), this));
     if (count > 2 * this.#sortedCount + MIN_UNSORTED_ENTRIES) this.#sort();

@@ -131,6 +131,7 @@ test.each([
   ["deep nesting", `metrics: ${"[".repeat(5000)}${"]".repeat(5000)}`, "nest more than 20"],
   ["two documents", "timezone: UTC\n---\ntimezone: UTC\n", "second YAML document"],
   ["a tab", "metrics:\n\ta: { aggregate: count }\n", "Indent with spaces"],
+  ["a no-break space", "keep:\u00A0{}\nmetrics:\n", "no-break space"],
   ["a tag", "timezone: !env TZ", "!env"],
   ["a merge of text", "keep: { <<: x }", "Only mappings merge"],
   ["a list as a key", "keep: { [a]: 1d }", "plain text"],

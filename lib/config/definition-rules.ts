@@ -1,9 +1,9 @@
 // The rules within one metric, list, limit or view.
-import { DAY_MS } from "../../runtime/clock";
-import { formatDuration } from "../duration";
-import { type Draft, either, type Path } from "../fault";
-import type { AggregateName, LimitConfig, ListConfig, MetricConfig, ViewConfig } from "../schema";
-import { amountFaults, entriesOf, type Faults, repeatFaults, whereFaults } from "./common";
+import { DAY_MS } from "../runtime/clock";
+import { formatDuration } from "./duration";
+import { type Draft, either, type Path } from "./fault";
+import type { AggregateName, LimitConfig, ListConfig, MetricConfig, ViewConfig } from "./schema";
+import { amountFaults, entriesOf, type Faults, repeatFaults, whereFaults } from "./common-rules";
 
 const NUMERIC_AGGREGATES: AggregateName[] = ["sum", "min", "max", "avg", "percentile"];
 const MAX_PER_MS = 31 * DAY_MS;

@@ -1,11 +1,11 @@
 // The rules that a shape cannot state. Each skips what the shape has faulted already.
-import { timeFormatFault } from "../../events/time-format";
-import { HOUR_MS } from "../../runtime/clock";
-import { type Draft, type Path, showPath } from "../fault";
-import { type Config, DEFINITION_SECTIONS } from "../schema";
-import { entriesOf, type Faults, repeatFaults } from "./common";
-import { keyFaults, limitFaults, metricFaults, viewFaults } from "./definitions";
-import { jobFaults } from "./jobs";
+import { timeFormatFault } from "../events/time-format";
+import { HOUR_MS } from "../runtime/clock";
+import { type Draft, type Path, showPath } from "./fault";
+import { type Config, DEFINITION_SECTIONS } from "./schema";
+import { entriesOf, type Faults, repeatFaults } from "./common-rules";
+import { keyFaults, limitFaults, metricFaults, viewFaults } from "./definition-rules";
+import { jobFaults } from "./job-rules";
 import { timeZoneFault } from "./time-zone";
 
 const MAX_DEFINITIONS = 500;

@@ -1,6 +1,6 @@
-import { exactUnits, fitsInt64, parseDecimal, plainText } from "../../numbers/decimal";
-import { type Draft, type Fault, isMapping, type Path, show } from "../fault";
-import type { Where } from "../schema";
+import { exactUnits, fitsInt64, parseDecimal, plainText } from "../numbers/decimal";
+import { type Draft, type Fault, isMapping, type Path, show } from "./fault";
+import type { Where } from "./schema";
 
 export type Faults = Generator<Fault, void>;
 

@@ -1,10 +1,10 @@
 import { CronExpressionParser } from "cron-parser";
-import { messageOf } from "../../runtime/errors";
-import { formatDuration } from "../duration";
-import { didYouMean, type Draft, either, nearest, type Path, show } from "../fault";
-import { coarsestDividing, NOMINAL_MS } from "../rollup-window";
-import type { Config, LeaderboardJobConfig, RollupJobConfig } from "../schema";
-import { entriesOf, type Faults, repeatFaults } from "./common";
+import { messageOf } from "../runtime/errors";
+import { formatDuration } from "./duration";
+import { didYouMean, type Draft, either, nearest, type Path, show } from "./fault";
+import { coarsestDividing, NOMINAL_MS } from "./rollup-window";
+import type { Config, LeaderboardJobConfig, RollupJobConfig } from "./schema";
+import { entriesOf, type Faults, repeatFaults } from "./common-rules";
 
 /** What a job needs to know of a metric. A part is undefined where the metric has a fault of its own. */
 interface Source {
