@@ -1,7 +1,7 @@
 // Which of a sample's fields are amounts, and how many places they need.
 import { exactUnits, fitsInt64, magnitude, parseDecimal, roundToUnits, type Decimal } from "../../lib/numbers/decimal";
 import { numberNotation } from "../files/table/numbers";
-import { countEvents, leafWordsOf, type SampleField } from "./sample";
+import { leafWordsOf, type SampleField } from "./sample";
 
 export interface Measure {
   path: string;
@@ -18,15 +18,21 @@ export const MAX_DECIMALS = 6;
 const MIN_SUMMED_EVENTS = 1_000_000n;
 
 const NO_VALUE = /^(|-+|\?|n\/?a|#n\/a|nan|null|none|nil|\\n)$/i;
+const MONEY_NAME = /price|amount|cost|revenue|\b(fee|spend|tax|usd|eur|gbp)\b/;
 const LABEL_NAME =
   /\b(\w*id|ids|no|nr|num|number|code|key|zip|postcode|phone|sku|year|month|day|hour|index|port|version|status|type|lat|lon|lng|latitude|longitude|ts|at|column \d+)$|stamp|date|epoch|created|updated/;
+
+const isNoValue = (value: unknown) => typeof value === "string" && NO_VALUE.test(value);
 
 /** Whether a table's column may hold amounts once separators are read. */
 export function mayBeMeasure(field: SampleField): boolean {
   const notation = numberNotation(",");
   const isNumber = (value: unknown) =>
     parseDecimal(value) !== undefined || (typeof value === "string" && notation.read(value) !== undefined);
-  return !LABEL_NAME.test(leafWordsOf(field.path)) && countEvents(field, isNumber) * 2 > field.filled;
+  return (
+    !LABEL_NAME.test(leafWordsOf(field.path)) &&
+    [...field.values.keys()].every((value) => isNumber(value) || isNoValue(value))
+  );
 }
 
 export function asMeasure({ path, values }: SampleField): Measure | undefined {
@@ -36,7 +42,7 @@ export function asMeasure({ path, values }: SampleField): Measure | undefined {
   let decimals = 0;
   for (const value of values.keys()) {
     const number = parseDecimal(value);
-    if (number === undefined && typeof value === "string" && NO_VALUE.test(value)) nullValues.push(value);
+    if (isNoValue(value)) nullValues.push(String(value));
     // Zeros in front make a code, such as 007.
     else if (number === undefined || /^0\d/.test(String(value))) return undefined;
     else {
@@ -51,7 +57,5 @@ export function asMeasure({ path, values }: SampleField): Measure | undefined {
     .reduce((a, b) => (a > b ? a : b), 0n);
   return numbers.length > 0 && canBeSummed(greatest) ? { path, decimals, greatest, nullValues } : undefined;
 }
-
-const MONEY_NAME = /price|amount|cost|revenue|\b(fee|spend|tax|usd|eur|gbp)\b/;
 
 export const canBeSummed = (greatest: bigint): boolean => fitsInt64(greatest * MIN_SUMMED_EVENTS);

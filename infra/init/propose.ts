@@ -25,6 +25,8 @@ const MAX_OF_EACH_KIND = 3;
 const MAX_DIMENSION_VALUES = 50;
 const MAX_DIMENSION_CHARS = 100;
 const MAX_NAME_CHARS = 40;
+/** Fewer show nothing of how values repeat, so the name alone decides. */
+const FEW_EVENTS = 100;
 
 /** Not `order_id` or the like: unique in a sample or not, a second event of that order would be dropped. */
 const ID_NAME =
@@ -66,13 +68,11 @@ export function propose({ fields, eventCount }: Sample, time: TimeField | undefi
     ...dimensions
       .slice(0, MAX_OF_EACH_KIND)
       .map(({ path }) => ({ name: `events_by_${nameFor(path)}`, aggregate: "count" as const, by: path })),
-    ...people
-      .slice(0, MAX_OF_EACH_KIND)
-      .map(({ path }) => ({
-        name: `unique_${PERSON_NAME.exec(wordsOf(path))?.[1] ?? ""}s`,
-        aggregate: "distinct" as const,
-        of: path,
-      })),
+    ...people.slice(0, MAX_OF_EACH_KIND).map(({ path }) => ({
+      name: `unique_${PERSON_NAME.exec(wordsOf(path))?.[1] ?? ""}s`,
+      aggregate: "distinct" as const,
+      of: path,
+    })),
     ...amounts,
   ];
   const used = measures.filter(({ path }) => amounts.some(({ of, times }) => path === of || path === times));
@@ -95,7 +95,8 @@ function isDimension(field: SampleField, eventCount: number): boolean {
   const { values, filled } = field;
   if (values.size > MAX_DIMENSION_VALUES || filled * 2 < eventCount) return false;
   if ([...values.keys()].some((value) => String(value).length > MAX_DIMENSION_CHARS)) return false;
-  return isCategory(field) || (values.size > 1 && values.size * 2 <= filled);
+  if (filled < FEW_EVENTS && isCategory(field)) return true;
+  return values.size > 1 && values.size * 2 <= filled;
 }
 
 function amountMetrics(measures: Measure[]): ProposedMetric[] {

@@ -3,10 +3,11 @@ import { eventsOf, recordsOf } from "./read";
 const NUMBERS = { fields: ["v"], numberFields: ["v"] };
 const TIMES = { fields: ["v"], numberFields: [], timeField: "v" };
 
-const table = (values, delimiter = ",") =>
-  ["k", ...values.map(() => "x")].map((key, row) => `${key}${delimiter}"${["v", ...values][row]}"`).join("\n");
+const table = (values, delimiter = ",", filler = "x") =>
+  ["k", ...values.map(() => filler)].map((key, row) => `${key}${delimiter}"${["v", ...values][row]}"`).join("\n");
+/** The rows are wide, so that a hundred of them span two chunks. */
 const column = async (hints, values, { delimiter = ",", ...options } = {}) =>
-  (await eventsOf(table(values, delimiter), { hints, options })).map((event) => event.v);
+  (await eventsOf(table(values, delimiter, "x".repeat(1000)), { hints, options })).map((event) => event.v);
 
 describe("numbers", () => {
   test.each([
@@ -30,8 +31,8 @@ describe("numbers", () => {
   });
 
   test("a late decimal comma stops a file whose 1.234 was already read with a point", async () => {
-    const values = ["1.234", ...Array(20_000).fill("1"), "8,5"];
-    await expect(column(NUMBERS, values)).rejects.toThrow(/line 20003: "8,5".*"1.234" on line 2/);
+    const values = ["1.234", ...Array(100).fill("1"), "8,5"];
+    await expect(column(NUMBERS, values)).rejects.toThrow(/line 103: "8,5".*"1.234" on line 2/);
   });
 
   test("--decimal settles it, and rejects a row that does not fit", async () => {
@@ -79,8 +80,8 @@ describe("dates", () => {
   });
 
   test("a row far below settles the order, and no row loses its place", async () => {
-    const values = [...Array(10_000).fill("01/02/2024"), "13/02/2024"];
-    expect(await column(TIMES, values)).toEqual([...Array(10_000).fill("2024-02-01"), "2024-02-13"]);
+    const values = [...Array(100).fill("01/02/2024"), "13/02/2024"];
+    expect(await column(TIMES, values)).toEqual([...Array(100).fill("2024-02-01"), "2024-02-13"]);
   });
 
   test("only so many rows wait for that", async () => {
