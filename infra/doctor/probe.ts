@@ -1,3 +1,4 @@
+import { Sketch } from "../../lib/hll";
 import { systemClock } from "../../lib/runtime/clock";
 import { systemRandom } from "../../lib/runtime/random";
 import { AGGREGATORS, type Aggregator, type StoreAdmin } from "../../lib/store/admin";
@@ -5,7 +6,6 @@ import { readAll } from "../../lib/store/read";
 import type { Store } from "../../lib/store/store";
 import { add, isOutage, refusalOf } from "./check";
 import { Scratch } from "./scratch";
-import { Sketch } from "../../lib/hll";
 
 export interface Abilities {
   /** Those whose cells would hold wrong answers, with no error. */

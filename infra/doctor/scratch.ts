@@ -1,8 +1,8 @@
+import { messageOf, UserError } from "../../lib/runtime/errors";
 import { AGGREGATORS, type StoreAdmin } from "../../lib/store/admin";
 import { readAll } from "../../lib/store/read";
 import { withRetries, type StoreAccess } from "../../lib/store/retry";
 import { StoreError, type Cell, type Filter, type Key, type Mutation } from "../../lib/store/store";
-import { messageOf, UserError } from "../../lib/runtime/errors";
 
 export interface Server extends StoreAccess {
   admin: StoreAdmin;

@@ -1,4 +1,5 @@
 import { inParallel } from "../../../lib/runtime/parallel";
+import { AGGREGATORS } from "../../../lib/store/admin";
 import { chain, column, int64Bytes, NEWEST, replaceCell, wholeFamily } from "../../../lib/store/cells";
 import type { ModifyRule } from "../../../lib/store/store";
 import { add, expectEqual, merge, refusalOf, set, type Check } from "../check";
@@ -24,6 +25,19 @@ export const TRANSACTION_CHECKS: Check[] = [
       const matches = await race(() => scratch.server.store.checkAndMutateRow(write));
       expectEqual("calls that applied", matches.filter((isMatch) => !isMatch).length, 1);
       expectEqual("the sum", await scratch.integers(key, wholeFamily("sum")), [7n]);
+    },
+  },
+  {
+    name: "conditional-families",
+    assumption: "One CheckAndMutateRow can add to every kind of aggregate, and set a plain cell",
+    matters: "exactly-once delivery",
+    isRequired: true,
+    async run(scratch, key) {
+      const onNoMatch = [...AGGREGATORS.map((aggregator) => add(aggregator, 1n)), set("plain", "marker", "")];
+      const predicate = column("plain", "marker");
+      await scratch.server.store.checkAndMutateRow({ table: scratch.table, key, predicate, onNoMatch });
+      const families = (await scratch.cells(key)).map(({ family }) => family).sort();
+      expectEqual("the families written", families, ["hll", "max", "min", "plain", "sum"]);
     },
   },
   {
