@@ -18,6 +18,7 @@ export const EMULATOR_DIFFERENCES: Readonly<Record<string, string>> = {
   "refusal-is-final": "it answers INTERNAL for any refused row",
   "refuses-set-on-aggregate": LENIENT,
   "refuses-increment-on-aggregate": LENIENT,
+  "refuses-other-precision": LENIENT,
   "refuses-microseconds": LENIENT,
   "refuses-long-key": LENIENT,
   "view-totals": NO_VIEWS,

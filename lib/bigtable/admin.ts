@@ -56,7 +56,9 @@ export function connectAdmin(settings: Settings): StoreAdmin & { close(): Promis
       views.use((client) =>
         succeedsUnless("NOT_FOUND", client.deleteMaterializedView({ name: viewPath(settings, name) }, oneAttempt())),
       ),
-    close: async () => void (await Promise.all([tables.close(), views.close()])),
+    async close() {
+      await Promise.all([tables.close(), views.close()]);
+    },
   };
 }
 

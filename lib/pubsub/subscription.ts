@@ -82,7 +82,9 @@ async function handleUnderLease(
       client.modifyAckDeadline({ subscription: subscription.path, ackIds: ids, ackDeadlineSeconds }, attempt),
     ).catch(() => undefined);
   let renewing = setLease(ackIds, LEASE_SECONDS);
-  const timer = setInterval(() => (renewing = setLease(ackIds, LEASE_SECONDS)), RENEW_EVERY_MS);
+  const timer = setInterval(() => {
+    renewing = setLease(ackIds, LEASE_SECONDS);
+  }, RENEW_EVERY_MS);
   let handledCount = 0;
   try {
     for (const delivery of deliveries) {

@@ -20,7 +20,8 @@ Exits with 1 if a required check fails, and with 2 if it cannot run.
 Example:
   BIGTALLY_PROJECT=my-project BIGTALLY_INSTANCE=metrics bigtally doctor`;
 
-export const define: DefineCommand = (command, { environment, stdout, stderr, setExitCode }) => {
+export const define: DefineCommand = (command, context) => {
+  const { environment, stdout, stderr } = context;
   command
     .option("--json", "print one JSON object in place of the report")
     .option("--view-wait <duration>", "how long a view may take to show a change", "10min")
@@ -36,7 +37,7 @@ export const define: DefineCommand = (command, { environment, stdout, stderr, se
       const checks = await examine(settings, { prefix, viewWaitMs, onFinding });
       const passed = !checks.some(isFailure);
       stdout.write(json ? `${JSON.stringify({ instance, passed, checks })}\n` : `\n${summarize(checks)}`);
-      if (!passed) setExitCode(EXIT.found);
+      if (!passed) context.setExitCode(EXIT.found);
     });
 };
 

@@ -1,7 +1,8 @@
+import { Sketch } from "../../../lib/hll";
 import { int64Bytes } from "../../../lib/store/cells";
 import { MAX_ROW_KEY_BYTES } from "../../../lib/store/limits";
 import type { Key } from "../../../lib/store/store";
-import { add, expectEqual, refusalOf, set, type Check } from "../check";
+import { add, expectEqual, merge, refusalOf, set, type Check } from "../check";
 import type { Scratch } from "../scratch";
 
 /** bigtally never sends these. They show whether a local server would let such a mistake pass. */
@@ -52,6 +53,12 @@ export const REFUSAL_CHECKS: Check[] = [
   strictness("refuses-increment-of-text", "An increment of a value that is not 8 bytes", async (scratch, key) => {
     await scratch.write(key, set("plain", "q", "abc"));
     await incrementIn(scratch, key, "plain");
+  }),
+  strictness("refuses-other-precision", "Merging a sketch of another precision", async (scratch, key) => {
+    const sketch = new Sketch({ precision: 12 });
+    sketch.addInt64(2n);
+    await scratch.write(key, add("hll", 1n));
+    await scratch.write(key, merge("hll", sketch.toBytes()));
   }),
   strictness("refuses-microseconds", "A timestamp that is no whole millisecond", (scratch, key) =>
     scratch.write(key, add("sum", 1n, 1)),

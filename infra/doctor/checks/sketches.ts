@@ -82,12 +82,12 @@ export const SKETCH_CHECKS: Check[] = [
   },
   {
     name: "hll-foreign-merge",
-    assumption: "MergeToCell takes a sketch made elsewhere, at a lower precision",
+    assumption: "MergeToCell takes a sketch made elsewhere, at BigQuery's default precision",
     matters: "loading sketches from BigQuery yourself",
     isRequired: false,
     async run(scratch, key) {
       await addAll(scratch, key, range(0, 100));
-      await scratch.write(key, merge("hll", localSketch(range(100, 200), { precision: 12 }).toBytes()));
+      await scratch.write(key, merge("hll", localSketch(range(100, 200)).toBytes()));
       expectAbout(await sketchOf(scratch, key), 200);
     },
   },

@@ -37,13 +37,15 @@ class Records {
     const { tableId, viewWaitMs, signal } = this.context;
     const { clock } = this.scratch.server;
     await this.scratch.createView(queryOver(tableId));
-    for (const startMs = clock.nowMs(); ; await clock.sleep(POLL_MS)) {
+    const startMs = clock.nowMs();
+    for (;;) {
       signal?.throwIfAborted();
       const totals = await this.read();
       const waitedMs = clock.nowMs() - startMs;
       const waited = `after ${Math.round(waitedMs / SECOND_MS)} s`;
       if (waitedMs >= viewWaitMs) expectEqual(`the view ${waited}`, totals, expected);
       if (isDeepStrictEqual(totals, expected)) return waited;
+      await clock.sleep(POLL_MS);
     }
   }
 

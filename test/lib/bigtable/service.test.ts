@@ -30,7 +30,8 @@ test("a merged state is bytes_value for the service, and raw_value for an emulat
 test("missing credentials are UNAUTHENTICATED at each call, and no unhandled rejection", async () => {
   const { host, calls } = await mockBigtable(streaming());
   const { servicePath, port } = emulatorEndpoint("", host);
-  const options = { projectId: "p", servicePath, port, keyFilename: join(__dirname, "absent.json") } as never;
+  const options = { projectId: "p", servicePath, port } as never;
+  process.env.GOOGLE_APPLICATION_CREDENTIALS = join(__dirname, "absent.json");
   jest.mocked(clientOptions).mockReturnValueOnce(options).mockReturnValueOnce(options);
   const [store, admin] = [connectStore(settings), connectAdmin(settings)];
   const write = () => store.mutateRows("t", entries);

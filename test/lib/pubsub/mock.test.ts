@@ -1,5 +1,5 @@
 // What Google's emulator never does: refusals, outages, and empty pulls while messages remain.
-import protosJson from "@google-cloud/pubsub-api/build/protos/protos.json";
+import protosJson from "@google-cloud/pubsub/build/protos/protos.json";
 import { status } from "@grpc/grpc-js";
 import { drainSubscription } from "../../../lib/pubsub/subscription";
 import { connectTopic } from "../../../lib/pubsub/topic";
