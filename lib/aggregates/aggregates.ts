@@ -11,6 +11,8 @@ export interface Aggregate {
   /** Sketches and histograms: large, and so kept in rows of shorter periods. */
   isApproximate: boolean;
   maxCellsPerWindow: number;
+  /** Whether `present` reads its `percent`. */
+  takesPercent?: boolean;
   /** What one value adds to which cells. */
   inputs(value: bigint): [part: string, input: bigint][];
   /** The answer, as decimal text. */
@@ -59,6 +61,7 @@ const percentile: Aggregate = {
   reads: "number",
   isApproximate: true,
   maxCellsPerWindow: MAX_BUCKETS,
+  takesPercent: true,
   inputs: (value) => [[`:${bucketOf(value)}`, 1n]],
   present({ parts }, decimals, percent = MEDIAN) {
     const value = percentileOf(

@@ -1,13 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { StoreError } from "../store/store";
-
-/** An RFC 9457 problem document. */
-export interface ProblemDocument {
-  type: string;
-  title: string;
-  status: number;
-  detail: string;
-}
+import type { ProblemDocument } from "./api";
 
 /** A refusal that the caller should see. `detail` names the cause and what would work. */
 export class Problem extends Error {

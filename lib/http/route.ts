@@ -1,5 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type * as z from "zod";
+import { parseExactJson } from "../events/json";
+import { messageOf } from "../runtime/errors";
 import { Problem } from "./problem";
 
 export interface HttpRequest {
@@ -33,6 +35,18 @@ export function refuseUnknownParameters({ query }: HttpRequest, known: readonly 
   if (unknown === undefined) return;
   const fix = known.length === 0 ? "This route takes none." : `Use ${known.join(", ")}.`;
   throw new Problem(400, `Unknown parameter ${JSON.stringify(unknown)}. ${fix}`);
+}
+
+export const MAX_JSON_BODY_BYTES = 1024 * 1024;
+
+export function parseBody({ body }: HttpRequest): unknown {
+  if (body.length > MAX_JSON_BODY_BYTES)
+    throw new Problem(413, "The body is over 1 MiB. Split it into several requests.");
+  try {
+    return parseExactJson(body.toString());
+  } catch (error) {
+    throw new Problem(400, `The body is not JSON (${messageOf(error)}). Send a JSON object.`);
+  }
 }
 
 /** Checks a parsed body, and names each fault's place in it. */

@@ -30,13 +30,18 @@ export async function answer(routes: readonly Route[], request: HttpRequest, log
     const route = findRoute(routes, request);
     return await route.handle(request, lastSegment(request.path));
   } catch (error) {
-    if (error instanceof StoreError) {
-      log({ severity: "ERROR", event: "store_error", message: `Bigtable answered ${error.code}`, code: error.code });
-    } else if (!(error instanceof Problem)) {
-      log({ severity: "ERROR", event: "bug", message: error instanceof Error ? String(error.stack) : String(error) });
-    }
-    return problemResponse(asProblem(error));
+    return problemResponse(reportFailure(error, log));
   }
+}
+
+/** Logs what is not the caller's fault, and gives what the caller should see. */
+export function reportFailure(error: unknown, log: Log): Problem {
+  if (error instanceof StoreError) {
+    log({ severity: "ERROR", event: "store_error", message: `Bigtable answered ${error.code}`, code: error.code });
+  } else if (!(error instanceof Problem)) {
+    log({ severity: "ERROR", event: "bug", message: error instanceof Error ? String(error.stack) : String(error) });
+  }
+  return asProblem(error);
 }
 
 export function problemResponse(problem: Problem): HttpResponse {

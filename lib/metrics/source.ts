@@ -48,3 +48,6 @@ export interface MetricSource {
   /** In bounded memory. The points of one key come together, though they may span pages. */
   scan(access: StoreAccess, selection: Selection): AsyncIterable<PointPage>;
 }
+
+/** Holds every window. It ends with the year 2199, since a later time in microseconds would not be exact in a double. */
+export const ALL_TIME: TimeRange = { fromMs: Date.UTC(1969, 0), toMs: Date.UTC(2200, 0) };

@@ -1,0 +1,77 @@
+import { Tally } from "../aggregates/tally";
+import { nameDimensions } from "../events/fields";
+import type { MetricAnswer, MetricRow } from "../http/api";
+import { Problem } from "../http/problem";
+import { getOrAdd } from "../runtime/maps";
+import type { StoreAccess } from "../store/retry";
+import type { Calendar } from "../windows/calendar";
+import { gather, SCAN_BUDGET_BYTES, type Group } from "./gather";
+import { compareKeys, leadingValues } from "./keys";
+import type { Query } from "./query";
+import { compareRanked, rankOf } from "./rank";
+
+/** Keeps an answer well under a function's 32 MB. */
+export const MAX_ANSWER_ROWS = 100_000;
+
+export async function answerQuery(access: StoreAccess, calendar: Calendar, query: Query): Promise<MetricAnswer> {
+  const { source, window, fromMs, toMs, by } = query;
+  const chosen = chooseGroups(query, await gather(access, query, SCAN_BUDGET_BYTES));
+  const rowCount = chosen.reduce((count, { windows }) => count + windows.size, 0);
+  if (rowCount > MAX_ANSWER_ROWS) {
+    throw new Problem(
+      400,
+      `The answer would have ${rowCount} rows, and ${MAX_ANSWER_ROWS} is the most. Use top, select keys, or ask for a shorter range.`,
+    );
+  }
+  return {
+    metric: source.name,
+    window,
+    from: fromMs === undefined ? null : calendar.format(fromMs),
+    to: toMs === undefined ? null : calendar.format(toMs),
+    approximate: source.aggregate.isApproximate,
+    rows: rowsOf(query, chosen, calendar, access.clock.nowMs()),
+    totals: chosen.map(({ values, total }) => ({ by: nameDimensions(by, values), value: total })),
+  };
+}
+
+const present = ({ source, percent }: Query, tally: Tally) => source.aggregate.present(tally, source.decimals, percent);
+
+/** Ranked if there is a `top`. Otherwise in the order asked for, or by key if the keys were not all named. */
+function chooseGroups(query: Query, groups: Group[]): (Group & { total: string | null })[] {
+  const { source, top, by, selectors } = query;
+  const totalled = groups.map((group) => {
+    const tally = new Tally(source.aggregate.aggregator);
+    for (const part of group.windows.values()) tally.merge(part);
+    return { ...group, total: present(query, tally) };
+  });
+  if (top !== undefined) {
+    return totalled
+      .map((group) => ({ ...group, rank: rankOf(group.total) }))
+      .sort(compareRanked)
+      .slice(0, top);
+  }
+  const areAllNamed = selectors.every((selector) => leadingValues(by, selector).length === by.length);
+  return areAllNamed ? totalled : totalled.sort((a, b) => compareKeys(a.values, b.values));
+}
+
+/** Oldest first, and within a window in the order of the totals. */
+function rowsOf(query: Query, groups: Group[], calendar: Calendar, nowMs: number): MetricRow[] {
+  const { window } = query;
+  const describe = (startMs: number | null) => {
+    if (startMs === null || window === "total") return { start: null, end: null, closed: false };
+    const endMs = calendar.endMs(window, startMs);
+    return { start: calendar.format(startMs), end: calendar.format(endMs), closed: endMs <= nowMs };
+  };
+  const cellsByStart = new Map<number | null, Pick<MetricRow, "by" | "value">[]>();
+  for (const { values, windows } of groups) {
+    const by = nameDimensions(query.by, values);
+    for (const [startMs, tally] of windows)
+      getOrAdd(cellsByStart, startMs, () => []).push({ by, value: present(query, tally) });
+  }
+  return [...cellsByStart]
+    .sort(([a], [b]) => (a ?? 0) - (b ?? 0))
+    .flatMap(([startMs, cells]) => {
+      const { start, end, closed } = describe(startMs);
+      return cells.map(({ by, value }) => ({ start, end, closed, by, value }));
+    });
+}

@@ -1,0 +1,59 @@
+import type { BatchAnswer } from "../http/api";
+import { Problem } from "../http/problem";
+import { checkBody, jsonResponse, parseBody, refuseUnknownParameters, type Route } from "../http/route";
+import { reportFailure } from "../http/serve";
+import type { MetricSource } from "../metrics/source";
+import { inParallel } from "../runtime/parallel";
+import type { Calendar } from "../windows/calendar";
+import type { Services } from "../writes/services";
+import { answerQuery, MAX_ANSWER_ROWS } from "./answer";
+import { checkQuestion, findByName } from "./query";
+import { batchBody, batchQuery, questionFromUrl, type Question } from "./question";
+
+/** Each may hold a whole scan budget in memory. */
+const PARALLEL_QUERIES = 4;
+
+export function metricRoutes(
+  sources: ReadonlyMap<string, MetricSource>,
+  calendar: Calendar,
+  services: Services,
+): Route[] {
+  const ask = (name: string, question: Question) => {
+    const query = checkQuestion(findByName(sources, "metric", name), question, calendar, services.clock.nowMs());
+    return answerQuery(services, calendar, query);
+  };
+
+  async function askAll(queries: unknown[]): Promise<BatchAnswer> {
+    let rowsLeft = MAX_ANSWER_ROWS;
+    const results = await inParallel(queries, PARALLEL_QUERIES, async (body) => {
+      try {
+        const question = checkBody(batchQuery, body);
+        const answer = await ask(question.metric, question);
+        if (answer.rows.length > rowsLeft) {
+          throw new Problem(400, `The batch's answers would pass ${MAX_ANSWER_ROWS} rows. Ask this one apart.`);
+        }
+        rowsLeft -= answer.rows.length;
+        return answer;
+      } catch (error) {
+        return reportFailure(error, services.log).toJSON();
+      }
+    });
+    return { results };
+  }
+
+  return [
+    {
+      method: "GET",
+      path: "/v1/metrics/:name",
+      handle: async ({ query }, name) => jsonResponse(await ask(name, questionFromUrl(query))),
+    },
+    {
+      method: "POST",
+      path: "/v1/batch",
+      async handle(request) {
+        refuseUnknownParameters(request);
+        return jsonResponse(await askAll(checkBody(batchBody, parseBody(request)).queries));
+      },
+    },
+  ];
+}
