@@ -36,8 +36,11 @@ export function findLayout(head: string, options: FileOptions, fields: string[])
 
   const [best] = (given === undefined ? DELIMITERS : [given])
     .flatMap((delimiter) => candidates(splitLines(lines, firstLine, delimiter), delimiter, wanted))
-    .filter(({ line, cells }) => (options.headerLine === undefined ? !isPaddedTitle(cells) : line === firstLine))
+    .filter(({ line }) => options.headerLine === undefined || line === firstLine)
     .sort((a, b) => b.merits.map((merit, index) => merit - (a.merits[index] ?? 0)).find((lead) => lead !== 0) ?? 0);
+  if (!best && options.headerLine !== undefined) {
+    throw new LineError(firstLine, "--header-line must point to a line that names the columns, near the file's start.");
+  }
   if (!best) return { delimiter: given ?? ",", headerLine: Math.max(1, firstLine), titles: [], usualWidth: 0 };
 
   const { delimiter, line, cells, below } = best;
@@ -84,7 +87,14 @@ function candidates(rows: Row[], delimiter: string, wanted: Set<string>): Candid
     const width = filledWidth(cells);
     const fitCount = below.filter((row) => row.cells.length >= width && filledWidth(row.cells) <= cells.length).length;
     const headsTable = width > 1 && (fitCount > 0 || index === 0) && fitCount * 2 >= below.length;
-    const merits = [countWanted(cells, wanted), Number(headsTable), fitCount, width, -line];
+    const merits = [
+      countWanted(cells, wanted),
+      Number(headsTable),
+      Number(!isPaddedTitle(cells, below)),
+      fitCount,
+      width,
+      -line,
+    ];
     return { cells, line, delimiter, below, merits };
   });
 }
@@ -95,4 +105,7 @@ const countWanted = (cells: string[], wanted: Set<string>) =>
 export const filledWidth = (cells: string[]): number => cells.findLastIndex((cell) => cell !== "") + 1;
 
 /** A spreadsheet pads a title, or a label and its value, to the table's width. */
-const isPaddedTitle = (cells: string[]) => filledWidth(cells) <= 2 && filledWidth(cells) * 2 <= cells.length;
+function isPaddedTitle(cells: string[], below: Row[]): boolean {
+  const width = filledWidth(cells);
+  return width <= 2 && width < cells.length && below.some((row) => filledWidth(row.cells) > width);
+}

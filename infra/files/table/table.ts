@@ -1,6 +1,6 @@
 import type { FileHints } from "../hints";
 import type { FileOptions } from "../options";
-import { LineError, quote, type FileRecord } from "../record";
+import { quote, type FileRecord, type LineError } from "../record";
 import { findLayout } from "./layout";
 import { RowReader } from "./row-reader";
 import { readRows, type Row } from "./rows";
@@ -58,7 +58,4 @@ export async function* readTable(
     yield records;
   }
   if (doubt) throw doubt();
-  if (reader === undefined && options.headerLine !== undefined) {
-    throw new LineError(options.headerLine, "--header-line points past the file's last row.");
-  }
 }

@@ -24,6 +24,8 @@ describe("gives the clean file's events", () => {
     ["Excel's sep= line", `sep=;\n${SEMICOLONS}`],
     ["a title", `Sales, "March\nExported,2011-04-01\n\n${CLEAN}`],
     ["a title padded to the table's width", `Sales;;\n${SEMICOLONS}`],
+    ["labels and values above the header", `Exported;today;\nBy;ann;\n${SEMICOLONS}`],
+    ["many empty columns", SEMICOLONS.replaceAll("\n", ";;;;\n")],
     ["padded cells", CLEAN.replaceAll(",", " , ").replace("Köln", '" Köln "')],
     ["a delimiter after every line", CLEAN.replaceAll("\n", ",\n")],
     ["a delimiter after every line but the header", CLEAN.replaceAll("\n", ",\n").replace(",\n", "\n")],
@@ -65,6 +67,10 @@ test("says which lines it took for a title", async () => {
 test("reads a single column, whatever its values hold", async () => {
   expect(await eventsOf("user\nann\nbob")).toEqual([{ user: "ann" }, { user: "bob" }]);
   expect(await eventsOf("Unit price\n1,5\n2,25", { hints })).toEqual([{ unit_price: "1.5" }, { unit_price: "2.25" }]);
+});
+
+test("takes no narrow table with empty columns for a title", async () => {
+  expect(await eventsOf("a;b;;\nx;y;;")).toEqual([{ a: "x", b: "y" }]);
 });
 
 test("keeps any header as text", async () => {
