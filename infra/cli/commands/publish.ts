@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { Option } from "commander";
 import { INGEST_PATIENCE, postMessage } from "../../../lib/client/ingest";
 import { loadConfig } from "../../../lib/config/load";
@@ -51,6 +52,8 @@ export const define: DefineCommand = (command, context) => {
     .addHelpText("after", EXAMPLES)
     .action(async (paths: string[], options: PublishOptions) => {
       checkInputs(paths, options);
+      // Nearly all that we allocate is garbage at once. Left alone, Node 24 grows its young heap by over 100 MB for it.
+      setFlagsFromString("--semi-space-growth-factor=1");
       const hasConfig = command.getOptionValueSource("config") !== "default" || existsSync(options.config);
       const hints = hasConfig ? hintsFrom(loadConfig(options.config)) : NO_HINTS;
       const sizes = await Promise.all(paths.map(sizeOnDisk));
