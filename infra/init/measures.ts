@@ -1,7 +1,7 @@
 // Which of a sample's fields are amounts, and how many places they need.
 import { exactUnits, fitsInt64, magnitude, parseDecimal, roundToUnits, type Decimal } from "../../lib/numbers/decimal";
 import { numberNotation } from "../files/table/numbers";
-import { leafWordsOf, type SampleField } from "./sample";
+import { countEvents, leafWordsOf, type SampleField } from "./sample";
 
 export interface Measure {
   path: string;
@@ -17,10 +17,13 @@ export const MAX_DECIMALS = 6;
 /** A sum is proposed only if this many of the greatest value fit in it. */
 const MIN_SUMMED_EVENTS = 1_000_000n;
 
+/** A price column with this share of typing slips is still a price column. */
+const MAX_STRAY_SHARE = 0.05;
+
 const NO_VALUE = /^(|-+|\?|n\/?a|#n\/a|nan|null|none|nil|\\n)$/i;
 const MONEY_NAME = /price|amount|cost|revenue|\b(fee|spend|tax|usd|eur|gbp)\b/;
 const LABEL_NAME =
-  /\b(\w*id|ids|no|nr|num|number|code|key|zip|postcode|phone|sku|year|month|day|hour|index|port|version|status|type|lat|lon|lng|latitude|longitude|ts|at|column \d+)$|stamp|date|epoch|created|updated/;
+  /\b((?!paid|bid)\w*id|ids|(invoice|order|item)?no|nr|num|number|code|key|zip|postcode|phone|sku|year|month|day|hour|index|port|version|status|type|lat|lon|lng|latitude|longitude|ts|at|column \d+)$|stamp|date|epoch|created|updated/;
 
 const isNoValue = (value: unknown) => typeof value === "string" && NO_VALUE.test(value);
 
@@ -29,14 +32,19 @@ export function mayBeMeasure(field: SampleField): boolean {
   const notation = numberNotation(",");
   const isNumber = (value: unknown) =>
     parseDecimal(value) !== undefined || (typeof value === "string" && notation.read(value) !== undefined);
-  return (
-    !LABEL_NAME.test(leafWordsOf(field.path)) &&
-    [...field.values.keys()].every((value) => isNumber(value) || isNoValue(value))
-  );
+  return holdsNumbers(field, isNumber);
 }
 
-export function asMeasure({ path, values }: SampleField): Measure | undefined {
-  if (LABEL_NAME.test(leafWordsOf(path))) return undefined;
+/** Under another name, numbers with a few texts among them are more likely codes, and those rows are good. */
+function holdsNumbers(field: SampleField, isNumber: (value: unknown) => boolean): boolean {
+  const words = leafWordsOf(field.path);
+  const strayCount = countEvents(field, (value) => !isNumber(value) && !isNoValue(value));
+  return !LABEL_NAME.test(words) && strayCount <= (MONEY_NAME.test(words) ? field.filled * MAX_STRAY_SHARE : 0);
+}
+
+export function asMeasure(field: SampleField): Measure | undefined {
+  if (!holdsNumbers(field, (value) => parseDecimal(value) !== undefined)) return undefined;
+  const { path, values } = field;
   const numbers: Decimal[] = [];
   const nullValues: string[] = [];
   let decimals = 0;
@@ -44,8 +52,8 @@ export function asMeasure({ path, values }: SampleField): Measure | undefined {
     const number = parseDecimal(value);
     if (isNoValue(value)) nullValues.push(String(value));
     // Zeros in front make a code, such as 007.
-    else if (number === undefined || /^0\d/.test(String(value))) return undefined;
-    else {
+    else if (/^0\d/.test(String(value))) return undefined;
+    else if (number !== undefined) {
       while (decimals < MAX_DECIMALS && exactUnits(number, decimals) === undefined) decimals++;
       numbers.push(number);
     }

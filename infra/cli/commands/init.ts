@@ -65,7 +65,7 @@ function describeStudy(
   return [
     `Read ${isWholeFile ? "" : "the first "}${events} of ${path}, and proposed ${metrics.map(({ name }) => name).join(", ")}.`,
     ...(time === undefined ? ["No field looked like the event's time. If one is, set events.time."] : []),
-    ...(unusable > 0 ? [`${unusable} of its records will be rejected; \`bigtally run\` says why.`] : []),
+    ...(unusable > 0 ? [`At least ${unusable} of its records will be rejected; \`bigtally run\` says why.`] : []),
   ];
 }
 

@@ -89,6 +89,12 @@ test.each(["__proto__", "true", "1e3", "a: b # c", "x\nlimits: {}", '"]}', "*a",
   },
 );
 
+test("a slip leaves an amount an amount, but makes other numbers codes", async () => {
+  const rows = Array.from({ length: 30 }, (_, row) => `${row},${row}.5`);
+  const { config } = await init(saved(["invoice,amount_paid", ...rows, "C31,oops"].join("\n")));
+  expect(Object.keys(config.metrics)).toEqual(["event_count", "total_amount_paid"]);
+});
+
 test("asks for the order of a date that could be either, and writes nothing until told", async () => {
   const sample = jsonLines({ when: "01/02/2024" });
   const undecided = await init(sample);
