@@ -32,7 +32,7 @@ export interface StoreAdmin {
   /** Creates the table, or adds its missing families and updates their collection rules. Removes nothing. */
   ensureTable(table: TableDefinition): Promise<void>;
   deleteTable(name: string): Promise<void>;
-  /** Never call this on Google's emulator: its process dies. */
+  /** Never call this or `deleteView` on Google's emulator: its process dies. */
   ensureView(view: ViewDefinition): Promise<void>;
   deleteView(name: string): Promise<void>;
 }

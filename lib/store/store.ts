@@ -45,7 +45,7 @@ export type Filter =
   | { op: "stripValues" };
 
 export interface CallOptions {
-  /** Default: CALL_TIMEOUT_MS. */
+  /** Default: CALL_TIMEOUT_MS, or longer for a read of ranges. */
   timeoutMs?: number;
 }
 
