@@ -1,6 +1,7 @@
 // What a build means for the stored data: just enough to tell what a later build would orphan or delete.
 import * as z from "zod";
 import type { Config } from "../../lib/config/schema";
+import { compileLists } from "../../lib/lists/list";
 import { compileMetrics } from "../../lib/metrics/metric";
 import { AGGREGATORS } from "../../lib/store/admin";
 
@@ -56,6 +57,9 @@ export function recordOf(config: Config): BuildRecord {
     series: Object.fromEntries([
       ...compileMetrics(config).map(
         ({ name, series, windows }) => [name, { kind: "metric", id: series, windows }] as const,
+      ),
+      ...compileLists(config).map(
+        ({ name, series, length }) => [name, { kind: "list", id: series, windows: [], length }] as const,
       ),
     ]),
     views: {},

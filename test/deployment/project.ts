@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -24,4 +24,10 @@ export async function builtProject(metricsFile = METRICS_FILE, folder = scratchF
   copyFileSync(metricsFile, join(folder, "bigtally.yaml"));
   await bigtally(folder, "build");
   return folder;
+}
+
+export async function editAndBuild(project: string, from: string, to: string): Promise<void> {
+  const path = join(project, "bigtally.yaml");
+  writeFileSync(path, readFileSync(path, "utf8").replace(from, to));
+  await bigtally(project, "build");
 }

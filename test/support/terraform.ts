@@ -34,7 +34,7 @@ export async function initTerraform(folder: string, environment: Record<string, 
     new Promise((resolve, reject) => {
       execFile(join(home, "bin/terraform"), args, options, (error, stdout, stderr) => {
         if (error === null) resolve(stdout);
-        else reject(new Error(`terraform ${args.join(" ")} failed:\n${stdout.slice(-6000)}\n${stderr}`));
+        else reject(new Error(`terraform ${args.join(" ")} failed:\n${stdout.slice(-3000)}\n${stderr}`));
       });
     });
   await terraform("init", `-plugin-dir=${join(home, "plugins")}`);

@@ -9,7 +9,7 @@ locals {
       lines = { for outcome in ["applied", "duplicate", "unmatched", "rejected"] : outcome => "sum(rate(${local.measured[outcome].sum}[5m]))" }
     },
     {
-      title = "Milliseconds from publish to count"
+      title = "Milliseconds from publish to the start of a batch"
       lines = { for rank in [50, 99] : "p${rank}" => "histogram_quantile(${rank / 100}, sum by (le) (rate(${local.measured.lag_ms.bucket}[5m])))" }
     },
     { title = "Age of the oldest waiting message, in seconds", lines = { age = local.backlog_seconds } },
