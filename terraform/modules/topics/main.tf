@@ -3,7 +3,10 @@
 locals {
   seconds_per_day = 86400
   deletion_policy = var.deletion_protection ? "PREVENT" : "DELETE"
-  events_topic    = var.existing_events_topic == null ? google_pubsub_topic.this["events"].id : var.existing_events_topic.id
+
+  # Unlike a topic's `id`, these are known at plan, so a plan shows the functions' environment.
+  topics       = { for name, topic in google_pubsub_topic.this : name => "projects/${var.project}/topics/${topic.name}" }
+  events_topic = var.existing_events_topic == null ? local.topics["events"] : var.existing_events_topic.id
 }
 
 resource "google_pubsub_topic" "this" {
@@ -54,7 +57,7 @@ resource "google_pubsub_subscription" "push" {
 resource "google_pubsub_subscription" "dead_letters" {
   project                    = var.project
   name                       = "${var.prefix}-dead-letters"
-  topic                      = google_pubsub_topic.this["dead-letters"].id
+  topic                      = local.topics["dead-letters"]
   labels                     = var.labels
   ack_deadline_seconds       = 60
   message_retention_duration = "${var.subscription.dead_letter_retention_days * local.seconds_per_day}s"

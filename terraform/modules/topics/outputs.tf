@@ -5,12 +5,12 @@ output "events_topic" {
 
 output "notices_topic" {
   description = "The whole name of the notices topic."
-  value       = google_pubsub_topic.this["notices"].id
+  value       = local.topics["notices"]
 }
 
 output "dead_letter_topic" {
   description = "The whole name of the dead-letter topic."
-  value       = google_pubsub_topic.this["dead-letters"].id
+  value       = local.topics["dead-letters"]
 }
 
 output "push_subscription" {

@@ -7,10 +7,6 @@ mock_resource "google_service_account" {
   }
 }
 
-mock_resource "google_pubsub_topic" {
-  defaults = { id = "projects/acme-metrics/topics/mock" }
-}
-
 mock_resource "google_cloudfunctions2_function" {
   defaults = { service_config = { uri = "https://mock.run.app" } }
 }
