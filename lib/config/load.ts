@@ -64,7 +64,7 @@ function readText(path: string): string {
     return readFileSync(path, "utf8");
   } catch (error) {
     if (error instanceof ConfigError) throw error;
-    throw new ConfigError(
+    throw new UserError(
       (error as NodeJS.ErrnoException).code === "ENOENT"
         ? `There is no metrics file at ${path}. Run \`bigtally init\` to write one, or name yours with -c FILE.`
         : `Cannot read the metrics file ${path} (${messageOf(error)}). Name a readable file with -c FILE.`,
