@@ -105,14 +105,77 @@ export interface LimitAnswer {
   checks: LimitCheckAnswer[];
 }
 
-export interface JobAnswer {
-  job: string;
-  kind: "rollup" | "leaderboard" | "report" | "recover";
-  scheduledAt: string;
-  finishedAt: string;
-  /** Its fields depend on `kind`. */
-  result: Record<string, unknown>;
+export interface RollupValue {
+  by: Dimensions;
+  value: string | null;
+  /** The range that this key's cell covers. While a run is under way, it can be newer than the result's. */
+  from: string;
+  to: string;
 }
+
+export interface RollupResult {
+  metric: string;
+  window: MetricWindow;
+  from: string;
+  /** Exclusive. */
+  to: string;
+  approximate: boolean;
+  /** How many keys had events in the range. */
+  keys: number;
+  /** Where the cells are in the jobs table, for direct reads. */
+  cells: { rowPrefix: string; family: string; column: string };
+  /** The keys that were asked for, in order. A metric without dimensions always has its one value here. */
+  values?: RollupValue[];
+}
+
+export interface LeaderboardResult {
+  metric: string;
+  window: MetricWindow;
+  /** Null for `total`. */
+  start: string | null;
+  end: string | null;
+  approximate: boolean;
+  /** How many keys were ranked. */
+  keys: number;
+  /** Greatest first, and ties by key. */
+  top: MetricTotal[];
+}
+
+export interface ReportResult {
+  metrics: string[];
+  window: MetricWindow;
+  /** The windows that this run covered. `from` equals `to` if none had closed since the run before. */
+  from: string;
+  to: string;
+  windows: number;
+  /** Missed windows that were older than `keep`, and so could not be reported. */
+  expiredWindows: number;
+  notices: number;
+}
+
+export interface RecoverResult {
+  appliedBatches: number;
+  pendingBatches: number;
+  oldestAgeMs: number;
+}
+
+export interface JobResults {
+  rollup: RollupResult;
+  leaderboard: LeaderboardResult;
+  report: ReportResult;
+  recover: RecoverResult;
+}
+
+/** A job's latest finished run. `kind` tells what `result` is. */
+export type JobAnswer = {
+  [Kind in keyof JobResults]: {
+    job: string;
+    kind: Kind;
+    scheduledAt: string;
+    finishedAt: string;
+    result: JobResults[Kind];
+  };
+}[keyof JobResults];
 
 /** received = applied + duplicate + unmatched + rejected. */
 export interface IngestAnswer {

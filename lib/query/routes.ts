@@ -1,6 +1,8 @@
 import type { Config } from "../config/schema";
 import { readinessRoute } from "../http/readiness";
 import type { Route } from "../http/route";
+import { compileJobs } from "../jobs/job";
+import { jobResultRoute } from "../jobs/result-route";
 import { compileLists } from "../lists/list";
 import { METRICS } from "../schema/tables";
 import { Calendar } from "../windows/calendar";
@@ -14,6 +16,7 @@ export function queryRoutes(config: Config, services: Services, sources = metric
   return [
     ...metricRoutes(sources, calendar, services),
     listRoute(compileLists(config), calendar, services),
+    jobResultRoute(compileJobs(config, sources), services),
     readinessRoute(services.store, METRICS.table),
   ];
 }

@@ -1,0 +1,67 @@
+import { NOMINAL_MS, rollupWindow } from "../config/rollup-window";
+import type { Config } from "../config/schema";
+import type { MetricSource } from "../metrics/source";
+import { seriesId } from "../schema/keys";
+import type { CalendarWindow, Window } from "../windows/window";
+
+interface Scheduled {
+  name: string;
+  /** `name@fingerprint`. It changes with what the job computes, but not with when. */
+  id: string;
+  schedule: string;
+}
+
+export interface RollupJob extends Scheduled {
+  kind: "rollup";
+  source: MetricSource;
+  window: CalendarWindow;
+  windowCount: number;
+}
+
+export interface LeaderboardJob extends Scheduled {
+  kind: "leaderboard";
+  source: MetricSource;
+  window: Window;
+  by: string[];
+  top: number;
+}
+
+export interface ReportJob extends Scheduled {
+  kind: "report";
+  sources: MetricSource[];
+  window: CalendarWindow;
+}
+
+export type Job = RollupJob | LeaderboardJob | ReportJob | (Scheduled & { kind: "recover" });
+
+const RECOVER: Job = { kind: "recover", name: "recover", id: seriesId("recover", []), schedule: "* * * * *" };
+
+/** The metrics file's jobs and the built-in one, by name. */
+export function compileJobs({ jobs }: Config, sources: ReadonlyMap<string, MetricSource>): Map<string, Job> {
+  const sourceOf = (metric: string) => {
+    const source = sources.get(metric);
+    if (source === undefined) throw new Error("A job names no metric, so its metrics file cannot have been checked.");
+    return source;
+  };
+  const compiled = Object.entries(jobs).map(([name, job]) => compileJob(name, job, sourceOf));
+  return new Map([...compiled, RECOVER].map((job) => [job.name, job]));
+}
+
+function compileJob(name: string, job: Config["jobs"][string], sourceOf: (metric: string) => MetricSource): Job {
+  const meaning = (...parts: unknown[]) => ({ name, id: seriesId(name, parts), schedule: job.schedule });
+  const reads = (source: MetricSource, window: Window) => [source.name, source.targetId(window)];
+  if ("rollup" in job) {
+    const source = sourceOf(job.rollup);
+    const window = rollupWindow(job, source);
+    const windowCount = job.last / NOMINAL_MS[window as keyof typeof NOMINAL_MS];
+    return { kind: "rollup", ...meaning("rollup", reads(source, window), windowCount), source, window, windowCount };
+  }
+  if ("leaderboard" in job) {
+    const source = sourceOf(job.leaderboard);
+    const { window, by = source.by, top } = job;
+    return { kind: "leaderboard", ...meaning("leaderboard", reads(source, window), by, top), source, window, by, top };
+  }
+  const { window } = job;
+  const sources = job.report.map(sourceOf);
+  return { kind: "report", ...meaning("report", ...sources.map((source) => reads(source, window))), sources, window };
+}

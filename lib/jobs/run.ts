@@ -1,0 +1,82 @@
+// Takes a job's runs one at a time, and saves after every step. Any call can carry on where any other stopped.
+import type { JobAnswer } from "../http/api";
+import { SECOND_MS } from "../runtime/clock";
+import type { Job } from "./job";
+import type { JobContext, Runner } from "./runner";
+import { clearScratch } from "./scratch";
+import { readState, saveRun, type FinishedRun, type JobState, type OpenRun } from "./state";
+
+/** A call that lost a race takes over once the winner has saved nothing for this long. */
+const PATIENCE_MS = 2 * SECOND_MS;
+
+export interface Firing {
+  /** Undefined for a call by hand, which finishes the open run if there is one, and otherwise starts one. */
+  scheduledMs: number | undefined;
+  /** No step but the first starts after this. */
+  stopAtMs: number;
+}
+
+/** Resolves with the result of the firing's run or a later one, or with undefined if time ran out first. */
+export async function runJob(context: JobContext, job: Job, runner: Runner, firing: Firing) {
+  const { services } = context;
+  const own = <T extends OpenRun | FinishedRun>(run?: T) => (run?.definition === job.id ? run : undefined);
+  let state = await readState(services, job.name);
+  const scheduledMs =
+    firing.scheduledMs ??
+    own(state.open)?.scheduledMs ??
+    Math.max(services.clock.nowMs(), (own(state.latest)?.scheduledMs ?? 0) + 1);
+
+  for (let hasWorked = false; ;) {
+    const [latest, open] = [own(state.latest), own(state.open)];
+    if (latest !== undefined && latest.scheduledMs >= scheduledMs) return latest.answer;
+    if (hasWorked && services.clock.nowMs() >= firing.stopAtMs) return undefined;
+    // An open run is finished first, even an older one: starting afresh at each firing would starve a long job.
+    const next =
+      open === undefined ? begin(context, job, runner, state, scheduledMs) : await advance(context, job, runner, open);
+    const saved = await saveRun(services, job.name, state, next);
+    if (saved !== undefined && "answer" in next) await wrapUp(context, next);
+    state = saved ?? (await standBy(context, job, firing));
+    hasWorked ||= open !== undefined || saved === undefined;
+  }
+}
+
+function begin({ services }: JobContext, job: Job, runner: Runner, state: JobState, scheduledMs: number): OpenRun {
+  // Taken from the clock where it can be, so that numbers still rise if someone deletes the job's row.
+  const number = Math.max(services.clock.nowMs(), ((state.open ?? state.latest)?.number ?? 0) + 1);
+  return { definition: job.id, scheduledMs, number, progress: runner.start(scheduledMs, state.latest?.answer) };
+}
+
+async function advance(
+  { services, calendar }: JobContext,
+  job: Job,
+  runner: Runner,
+  { progress, ...run }: OpenRun,
+): Promise<OpenRun | FinishedRun> {
+  const step = await runner.step(run, progress);
+  if ("progress" in step) return { ...run, progress: step.progress };
+  const [scheduledAt, finishedAt] = [calendar.format(run.scheduledMs), calendar.format(services.clock.nowMs())];
+  return { ...run, answer: { job: job.name, kind: job.kind, scheduledAt, finishedAt, ...step } as JobAnswer };
+}
+
+async function wrapUp({ services }: JobContext, { answer, number }: FinishedRun): Promise<void> {
+  const { job, kind, scheduledAt, result } = answer;
+  // `recover` writes a log entry of its own, and keeps no scratch rows.
+  if (kind === "recover") return;
+  // Only the counts: a leaderboard's keys are event content.
+  const counts = Object.fromEntries(Object.entries(result).filter(([, value]) => typeof value === "number"));
+  const severity = kind === "report" && result.expiredWindows > 0 ? "WARNING" : "INFO";
+  services.log({ severity, event: "job", message: `Ran ${job} for ${scheduledAt}`, job, kind, scheduledAt, ...counts });
+  await clearScratch(services, job, number);
+}
+
+/** Waits while another call is making progress, since taking the same steps would only double the load. */
+async function standBy({ services }: JobContext, { name }: Job, { stopAtMs }: Firing): Promise<JobState> {
+  let state = await readState(services, name);
+  while (state.open !== undefined && services.clock.nowMs() < stopAtMs) {
+    const { version } = state;
+    await services.clock.sleep(PATIENCE_MS);
+    state = await readState(services, name);
+    if (state.version === version) break;
+  }
+  return state;
+}
