@@ -52,11 +52,15 @@ export function terminalServices({ stderr }: Terminal): Omit<Services, "store"> 
   };
 }
 
-export function explainStoreError(cause: StoreError, settings: Settings): UserError {
+export function explainStoreError(
+  cause: StoreError,
+  settings: Settings,
+  fixForLocalOutage = "Start `bigtally dev` or the emulator, or correct BIGTABLE_EMULATOR_HOST.",
+): UserError {
   const { bigtableEmulator, prefix } = settings;
   const problem =
     bigtableEmulator !== undefined && cause.isTransient
-      ? `Bigtable is unreachable at ${bigtableEmulator} (${cause.code}). Start \`bigtally dev\` or the emulator, or correct BIGTABLE_EMULATOR_HOST.`
+      ? `Bigtable is unreachable at ${bigtableEmulator} (${cause.code}). ${fixForLocalOutage}`
       : describeStoreError(cause);
   const place = `The tables are ${prefix}-* in ${instancePath(settings)}.`;
   return new UserError([problem, place, cause.message].map(printable).join("\n  "), { cause });

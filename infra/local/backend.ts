@@ -1,0 +1,48 @@
+import { connectAdmin } from "../../lib/bigtable/admin";
+import { connectStore } from "../../lib/bigtable/store";
+import { readSettings, type Environment, type Settings } from "../../lib/runtime/settings";
+import type { StoreAdmin } from "../../lib/store/admin";
+import type { Store } from "../../lib/store/store";
+import { probeStore, type Abilities } from "../doctor/probe";
+import { startEmbeddedBigtable } from "./bigtable/server";
+
+/** Where Google's emulator listens too, so that one BIGTABLE_EMULATOR_HOST suits both. */
+export const USUAL_BIGTABLE_PORT = 8086;
+
+/** The Bigtable behind `dev`, reached through Google's client as the deployed functions reach theirs. */
+export interface Backend {
+  /** What BIGTABLE_EMULATOR_HOST takes. */
+  address: string;
+  isEmbedded: boolean;
+  settings: Settings;
+  store: Store;
+  admin: StoreAdmin;
+  probe(): Promise<Abilities>;
+  close(): Promise<void>;
+}
+
+/** Uses the server in BIGTABLE_EMULATOR_HOST, or else starts one: without `port`, on the usual one if that is free. */
+export async function openBackend(environment: Environment, port: number | undefined): Promise<Backend> {
+  const { BIGTABLE_EMULATOR_HOST: given = "" } = environment;
+  const embedded = given === "" ? await startEmbedded(port) : undefined;
+  const address = embedded?.address ?? given;
+  const settings = readSettings({ ...environment, BIGTABLE_EMULATOR_HOST: address });
+  const [store, admin] = [connectStore(settings), connectAdmin(settings)];
+  return {
+    address,
+    isEmbedded: embedded !== undefined,
+    settings,
+    store,
+    admin,
+    probe: async () => (embedded ? { wrongAggregators: [], hasViews: true } : probeStore(store, admin)),
+    async close() {
+      await Promise.all([store.close(), admin.close()]);
+      await embedded?.close();
+    },
+  };
+}
+
+function startEmbedded(port: number | undefined) {
+  if (port !== undefined) return startEmbeddedBigtable({ port });
+  return startEmbeddedBigtable({ port: USUAL_BIGTABLE_PORT }).catch(() => startEmbeddedBigtable());
+}

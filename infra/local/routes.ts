@@ -1,0 +1,31 @@
+import type { Config } from "../../lib/config/schema";
+import type { Route } from "../../lib/http/route";
+import type { Ingestor } from "../../lib/ingest/ingestor";
+import { ingestRoutes } from "../../lib/ingest/routes";
+import type { MetricSource } from "../../lib/metrics/source";
+import { queryRoutes } from "../../lib/query/routes";
+import type { Services } from "../../lib/writes/services";
+
+/** One object for the life of `dev`, changed in place. */
+export interface ReloadState {
+  /** Counts the versions of the metrics file that have been served, from 1. */
+  revision: number;
+  /** Why the latest save is not in force, a line for each fault. Empty if it is. */
+  faults: string[];
+}
+
+/** What one revision of the metrics file is served with. */
+export interface Revision {
+  /** Without what this Bigtable cannot serve. */
+  config: Config;
+  /** With it: those sources refuse to be read, and say why. */
+  sources: Map<string, MetricSource>;
+  ingestor: Ingestor;
+  services: Services;
+  reload: Readonly<ReloadState>;
+}
+
+/** Every route that `dev` serves. Called again after each good save. */
+export function devRoutes({ config, sources, ingestor, services }: Revision): Route[] {
+  return [...ingestRoutes(ingestor, services), ...queryRoutes(config, services, sources)];
+}
