@@ -21,10 +21,11 @@ export interface Backend {
   close(): Promise<void>;
 }
 
-/** Uses the server in BIGTABLE_EMULATOR_HOST, or else starts one: without `port`, on the usual one if that is free. */
+/** Uses the server in BIGTABLE_EMULATOR_HOST, unless that names the very `port` that we are asked to serve on. */
 export async function openBackend(environment: Environment, port: number | undefined): Promise<Backend> {
   const { BIGTABLE_EMULATOR_HOST: given = "" } = environment;
-  const embedded = given === "" ? await startEmbedded(port) : undefined;
+  const isOurs = given === "" || (port !== undefined && [`127.0.0.1:${port}`, `localhost:${port}`].includes(given));
+  const embedded = isOurs ? await startEmbedded(port) : undefined;
   const address = embedded?.address ?? given;
   const settings = readSettings({ ...environment, BIGTABLE_EMULATOR_HOST: address });
   const [store, admin] = [connectStore(settings), connectAdmin(settings)];
