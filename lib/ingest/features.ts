@@ -2,6 +2,7 @@ import type { Config } from "../config/schema";
 import { compileLists, listFeature } from "../lists/list";
 import { metricFeatures } from "../metrics/feature";
 import { compileMetrics } from "../metrics/metric";
+import { viewFeatures } from "../views/feature";
 import { Calendar } from "../windows/calendar";
 import type { Feature } from "../writes/feature";
 
@@ -12,5 +13,6 @@ export function featuresOf(config: Config): Feature[] {
   return [
     ...metricFeatures(compileMetrics(config), calendar, nullValues),
     ...compileLists(config).map((list) => listFeature(list, nullValues)),
+    ...viewFeatures(config, calendar),
   ];
 }

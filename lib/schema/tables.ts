@@ -23,8 +23,8 @@ export const REQUEST_ID_LIFETIME_MS = DAY_MS;
 
 export const aggregateFamily = (aggregator: Aggregator, window: Window): string => `${aggregator}_${window}`;
 
-/** The events table's keys are hashes, so sixteen even tablets share its load from the first write. */
-const HASH_SPLITS = Array.from("123456789abcdef", (digit) => `1#${digit}`);
+/** Where keys are hashes, sixteen even tablets share a table's load from the first write. */
+export const HASH_SPLITS = Array.from("123456789abcdef", (digit) => `1#${digit}`);
 
 export function fixedTables({ keep }: Pick<Config, "keep">): TableDefinition[] {
   const table = (name: string, families: FamilyDefinition[], splitKeys: string[] = []) => ({

@@ -6,6 +6,7 @@ import { answer } from "../../lib/http/serve";
 import { Ingestor } from "../../lib/ingest/ingestor";
 import { systemRandom } from "../../lib/runtime/random";
 import { fixedTables } from "../../lib/schema/tables";
+import { viewDefinitions, viewTables } from "../../lib/views/definitions";
 
 export const configOf = (file) => parseConfig(typeof file === "string" ? file : JSON.stringify(file), "bigtally.yaml");
 
@@ -27,7 +28,8 @@ export function createWorld(file, { now = undefined, tablesOf = fixedTables } = 
   const config = configOf(file);
   const clock = manualClock(now);
   const engine = new Engine(clock);
-  for (const table of tablesOf(config)) engine.ensureTable(table);
+  for (const table of [...tablesOf(config), ...viewTables(config)]) engine.ensureTable(table);
+  for (const view of viewDefinitions(config, "bigtally")) engine.ensureView(view);
   const [logs, notices] = [[], []];
   const services = {
     store: memoryStore(engine),

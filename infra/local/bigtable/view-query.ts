@@ -9,24 +9,28 @@ export interface ViewColumn {
 
 export interface ViewQuery {
   tableId: string;
+  /** The qualifiers of the cell that is grouped by, and of the cell that must hold `1`. */
+  group: string;
+  live: string;
   /** Those after `g` and `n`. */
   columns: ViewColumn[];
 }
 
-const QUERY = /^SELECT r\['g'\] AS g, COUNT\(\*\) AS n(.*) FROM `([\w.-]+)` WHERE r\['live'\] = b'1' GROUP BY g$/;
+const QUERY =
+  /^SELECT r\['(g\d*)'\] AS g, COUNT\(\*\) AS n(.*) FROM `([\w.-]+)` WHERE r\['(live\d*)'\] = b'1' GROUP BY g$/;
 const COLUMN = /^(?:(SUM|MIN|MAX)\(TO_INT64\(r\['([^'\\]+)'\]\)\)|COUNT\(r\['([^'\\]+)'\]\)) AS ([A-Za-z]\w*)$/;
 const SHAPE =
-  "SELECT r['g'] AS g, COUNT(*) AS n[, SUM|MIN|MAX(TO_INT64(r['COLUMN'])) AS ALIAS | COUNT(r['COLUMN']) AS ALIAS]... " +
-  "FROM `TABLE` WHERE r['live'] = b'1' GROUP BY g";
+  "SELECT r['g[N]'] AS g, COUNT(*) AS n[, SUM|MIN|MAX(TO_INT64(r['COLUMN'])) AS ALIAS | COUNT(r['COLUMN']) AS ALIAS]... " +
+  "FROM `TABLE` WHERE r['live[N]'] = b'1' GROUP BY g";
 
 export function parseViewQuery(sql: string): ViewQuery {
-  const [, columnList, tableId] = QUERY.exec(sql.trim().replace(/\s+/g, " ")) ?? [];
+  const [, group = "", columnList, tableId, live = ""] = QUERY.exec(sql.trim().replace(/\s+/g, " ")) ?? [];
   const [beforeColumns, ...columnTexts] = columnList?.split(", ") ?? [];
   if (tableId === undefined || beforeColumns !== "") throw unsupported();
   const columns = columnTexts.map(parseColumn);
   const aliases = ["g", "n", ...columns.map(({ alias }) => alias.toLowerCase())];
   if (new Set(aliases).size < aliases.length) throw invalid("Two columns of the view have the same name.");
-  return { tableId, columns };
+  return { tableId, group, live, columns };
 }
 
 function parseColumn(text: string): ViewColumn {

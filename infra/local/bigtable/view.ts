@@ -5,12 +5,10 @@ import { invalid } from "./refusals";
 import { valueBytes, valueText } from "./stored-cell";
 import type { StoredRow } from "./stored-row";
 import { Table } from "./table";
-import { parseViewQuery, type ViewColumn } from "./view-query";
+import { parseViewQuery, type ViewColumn, type ViewQuery } from "./view-query";
 
 const SOURCE_FAMILY = "r";
 const VIEW_FAMILY = "default";
-/** Every row that a view sees has a `live` cell, so counting those is COUNT(*). */
-const ROW_COUNT: ViewColumn = { alias: "n", aggregate: "COUNT", qualifier: "live" };
 
 const COMBINE = {
   COUNT: (a: bigint, b: bigint) => a + b,
@@ -25,30 +23,32 @@ type Values = Map<ViewColumn, bigint>;
 /** A continuous materialized view. Unlike the service's it never lags: a read after a change computes it again. */
 export class View {
   isBuilding = false;
-  private readonly columns: ViewColumn[];
+  private readonly query: ViewQuery;
   private cached: { sourceVersion: number; result: Table } | undefined;
 
   constructor(
     readonly definition: ViewDefinition,
     private readonly source: Table,
   ) {
-    this.columns = [ROW_COUNT, ...parseViewQuery(definition.query).columns];
+    this.query = parseViewQuery(definition.query);
     if (!source.families.has(SOURCE_FAMILY)) throw invalid(`The view's table has no family ${SOURCE_FAMILY}.`);
   }
 
   result(): Table {
     if (this.isBuilding) throw new StoreError("FAILED_PRECONDITION", "The materialized view is still being built.");
     if (this.cached?.sourceVersion !== this.source.version) {
-      this.cached = { sourceVersion: this.source.version, result: toTable(groupRows(this.source, this.columns)) };
+      this.cached = { sourceVersion: this.source.version, result: toTable(groupRows(this.source, this.query)) };
     }
     return this.cached.result;
   }
 }
 
-function groupRows(source: Table, columns: ViewColumn[]): Map<Key, Values> {
+function groupRows(source: Table, query: ViewQuery): Map<Key, Values> {
+  // Every row that a view sees has its `live` cell, so counting those is COUNT(*).
+  const columns: ViewColumn[] = [{ alias: "n", aggregate: "COUNT", qualifier: query.live }, ...query.columns];
   const groups = new Map<Key, Values>();
   for (const [, row] of source.rowsUp({})) {
-    const [live, group] = [row.newest(SOURCE_FAMILY, "live"), row.newest(SOURCE_FAMILY, "g")];
+    const [live, group] = [row.newest(SOURCE_FAMILY, query.live), row.newest(SOURCE_FAMILY, query.group)];
     if (live?.value !== "1" || group === undefined) continue;
     const inputs = readInputs(row, columns);
     if (inputs === undefined) continue;
