@@ -1,0 +1,9 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+
+/** `npm run simulate`, with its output. */
+export function simulate(...args: (string | number)[]) {
+  const command = [join(__dirname, "simulate.mjs"), ...args.map(String)];
+  const { status, stdout, stderr } = spawnSync(process.execPath, command, { encoding: "utf8", maxBuffer: Infinity });
+  return { status, stdout, stderr };
+}

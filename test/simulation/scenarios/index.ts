@@ -1,0 +1,7 @@
+import type { Scenario } from "../harness/scenario";
+import { events } from "./events";
+
+export const SCENARIOS: Scenario[] = [
+  // A line for each.
+  events,
+];
