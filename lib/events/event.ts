@@ -23,6 +23,7 @@ export const REJECT_REASONS = [
   "overflow",
   "not-text",
   "key-too-long",
+  "negative-charge",
   "bad-version",
 ] as const;
 export type RejectReason = (typeof REJECT_REASONS)[number];

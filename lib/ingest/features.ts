@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema";
+import { chargeFeatures } from "../limits/feature";
 import { compileLists, listFeature } from "../lists/list";
 import { metricFeatures } from "../metrics/feature";
 import { compileMetrics } from "../metrics/metric";
@@ -13,6 +14,7 @@ export function featuresOf(config: Config): Feature[] {
   return [
     ...metricFeatures(compileMetrics(config), calendar, nullValues),
     ...compileLists(config).map((list) => listFeature(list, nullValues)),
+    ...chargeFeatures(config),
     ...viewFeatures(config, calendar),
   ];
 }

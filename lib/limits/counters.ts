@@ -1,0 +1,114 @@
+// Every call on a counter. None is ever resent: an increment that failed may still land.
+import { LIMITS } from "../schema/tables";
+import { chain, column, keyAfter, NEWEST } from "../store/cells";
+import type { StoreAccess } from "../store/retry";
+import type { Cell, Key, ModifyRule, Mutation } from "../store/store";
+import type { Spent } from "./allowance";
+import { CALL_DEADLINE_MS, type Deadline } from "./deadline";
+import type { Period, Slot } from "./periods";
+import type { Demand } from "./request";
+
+const { table } = LIMITS;
+
+/** This near a period's end, a check can land after others that were made in the next: a call's time, and clock skew. */
+const OVERTAKING_MS = 2 * CALL_DEADLINE_MS;
+const MEAN_SPENDS_PER_TRIM = 4000;
+
+export class Counters {
+  private spendsUntilTrim = MEAN_SPENDS_PER_TRIM;
+
+  constructor(private readonly access: StoreAccess) {}
+
+  /**
+   * Adds the cost, and gives what was spent before. Adding 0 reads a sliding limit's other periods in the same call.
+   * `receipt` names a cell that the call leaves beside the counter, as proof that it landed.
+   */
+  async spend(demand: Demand, nowMs: number, deadline: Deadline, receipt?: Key): Promise<Spent> {
+    const { limit, rowPrefix, cost } = demand;
+    const period = limit.periodAt(nowMs);
+    const key = rowPrefix + period.shelf;
+    const rules = [increment(limit.family, period.qualifier, cost)];
+    const elsewhere: Slot[] = [];
+    for (const slot of neighboursAt(nowMs, period)) {
+      if (slot.shelf === period.shelf) rules.push(increment(limit.family, slot.qualifier, 0n));
+      else elsewhere.push(slot);
+    }
+    if (receipt !== undefined) rules.push(increment(LIMITS.requests, receipt, 1n));
+
+    const cells = await this.access.store.readModifyWriteRow({ table, key, rules, timeoutMs: deadline.timeoutMs });
+    if (--this.spendsUntilTrim <= 0) await this.trim(key, cells, deadline);
+    // After the write, so that of two checks on either side of a row's edge at least one sees the other.
+    if (elsewhere.length > 0) cells.push(...(await this.readSlots(demand, elsewhere, deadline)));
+    return spentIn(cells, demand, period, cost);
+  }
+
+  async read(demand: Demand, nowMs: number, deadline: Deadline): Promise<Spent> {
+    const period = demand.limit.periodAt(nowMs);
+    const cells = await this.readSlots(demand, [period, ...neighboursAt(nowMs, period)], deadline);
+    return spentIn(cells, demand, period, 0n);
+  }
+
+  /** Takes back a cost that was added at `spentMs`. With a receipt, only the caller that removes it does so. */
+  async refund(demand: Demand, spentMs: number, deadline: Deadline, receipt?: Key): Promise<void> {
+    if (receipt !== undefined && !(await this.removeReceipt(demand, spentMs, deadline, receipt))) return;
+    const { limit, rowPrefix, cost } = demand;
+    const { shelf, qualifier } = limit.periodAt(spentMs);
+    const rules = [increment(limit.family, qualifier, -cost)];
+    await this.access.store.readModifyWriteRow({ table, key: rowPrefix + shelf, rules, timeoutMs: deadline.timeoutMs });
+  }
+
+  /** Whether it was there. */
+  removeReceipt({ limit, rowPrefix }: Demand, spentMs: number, deadline: Deadline, receipt: Key): Promise<boolean> {
+    return this.access.store.checkAndMutateRow({
+      table,
+      key: rowPrefix + limit.periodAt(spentMs).shelf,
+      predicate: column(LIMITS.requests, receipt),
+      onMatch: [{ op: "deleteColumn", family: LIMITS.requests, qualifier: receipt }],
+      timeoutMs: deadline.timeoutMs,
+    });
+  }
+
+  private async readSlots({ limit, rowPrefix }: Demand, slots: Slot[], { timeoutMs }: Deadline): Promise<Cell[]> {
+    const keys = [...new Set(slots.map(({ shelf }) => rowPrefix + shelf))];
+    // The slots are adjacent periods, so one range holds them and no other.
+    const qualifiers = slots.map(({ qualifier }) => qualifier).sort();
+    const range = { from: qualifiers[0], to: keyAfter(qualifiers.at(-1) ?? "") };
+    const filter = chain({ op: "columns", family: limit.family, ...range }, NEWEST);
+    const cells: Cell[] = [];
+    await this.access.store.readRows({ table, keys, filter, timeoutMs }, (row) => void cells.push(...row.cells));
+    return cells;
+  }
+
+  /**
+   * Each increment leaves a version behind, and collection can lag by a week. Trimming after a random few of all
+   * spends reaches each row in proportion to its traffic. If it fails, the next will do.
+   */
+  private async trim(key: Key, cells: Cell[], { timeoutMs }: Deadline): Promise<void> {
+    this.spendsUntilTrim = MEAN_SPENDS_PER_TRIM * (0.5 + this.access.random.fraction());
+    const onMatch = cells.map(({ family, qualifier, timestampMicros }): Mutation => {
+      return { op: "deleteColumn", family, qualifier, toMicros: timestampMicros };
+    });
+    const predicate = { op: "firstCells", cellsPerRow: 1 } as const;
+    await Promise.allSettled([this.access.store.checkAndMutateRow({ table, key, predicate, onMatch, timeoutMs })]);
+  }
+}
+
+function increment(family: string, qualifier: Key, amount: bigint): ModifyRule {
+  return { op: "increment", family, qualifier, amount };
+}
+
+function neighboursAt(nowMs: number, { neighbours, endMs }: Period): Slot[] {
+  if (neighbours === undefined) return [];
+  return endMs - nowMs > OVERTAKING_MS ? [neighbours.previous] : [neighbours.previous, neighbours.next];
+}
+
+/** What has overtaken this check counts as current. Unsigned, so a counter that has passed 2^63 stays exhausted. */
+function spentIn(cells: Cell[], { limit }: Demand, { neighbours }: Period, ownCost: bigint): Spent {
+  const spent = { previous: 0n, current: -ownCost };
+  for (const { family, qualifier, value } of cells) {
+    if (family !== limit.family) continue;
+    if (qualifier === neighbours?.previous.qualifier) spent.previous = value.readBigUInt64BE();
+    else spent.current += value.readBigUInt64BE();
+  }
+  return spent;
+}
