@@ -1,23 +1,82 @@
 // The query function's part of jobs. It reads what runs have stored, and imports none of the code that runs them.
+import { Tally } from "../aggregates/tally";
+import { nameDimensions, type DimensionValues } from "../events/fields";
+import type { JobAnswer, RollupResult, RollupValue } from "../http/api";
 import { Problem } from "../http/problem";
 import { jsonResponse, refuseUnknownParameters, type Route } from "../http/route";
-import { findByName } from "../query/query";
+import { checkDimensions, leadingValues } from "../query/keys";
+import { checkPercent, findByName } from "../query/query";
+import { selectorsFromUrl } from "../query/question";
+import { encodeSegments } from "../schema/keys";
+import { tallyCell } from "../schema/metric-rows";
+import { JOBS } from "../schema/tables";
+import { readKeys } from "../store/read";
 import type { StoreAccess } from "../store/retry";
-import type { Job } from "./job";
+import type { Row } from "../store/store";
+import type { Calendar } from "../windows/calendar";
+import type { Job, RollupJob } from "./job";
+import { rollupKey, stampOf } from "./rollup-row";
 import { readLatest } from "./state";
 
-export function jobResultRoute(jobs: ReadonlyMap<string, Job>, access: StoreAccess): Route {
+export function jobResultRoute(jobs: ReadonlyMap<string, Job>, calendar: Calendar, access: StoreAccess): Route {
+  async function latestRun(job: Job) {
+    const latest = await readLatest(access, job.name);
+    if (latest?.definition !== job.id) throw noResult(job);
+    return latest;
+  }
+
+  async function rollupAnswer(job: RollupJob, query: URLSearchParams): Promise<JobAnswer> {
+    const { source, name, id } = job;
+    const [keys, percent] = [keysAskedFor(job, query), checkPercent(source, query.get("p") ?? undefined)];
+    // The run is read first: any row that it wrote is then found as it left it, or newer.
+    const { number, answer } = await latestRun(job);
+    if (keys.length === 0) return answer;
+    const result = answer.result as RollupResult;
+    const rowKeyOf = (values: DimensionValues) => rollupKey(name, encodeSegments(values));
+    const rows = await readKeys(access, { table: JOBS.table, keys: keys.map(rowKeyOf) });
+    const rowsByKey = new Map(rows.map((row) => [row.key, row]));
+
+    const valueIn = (row: Row | undefined): Omit<RollupValue, "by"> => {
+      const tally = new Tally(source.aggregate.aggregator);
+      const present = () => source.aggregate.present(tally, source.decimals, percent);
+      const stamp = row && stampOf(row);
+      if (!row || !stamp || stamp.runNumber < number) return { value: present(), from: result.from, to: result.to };
+      if (stamp.definition !== id) throw noResult(job);
+      for (const cell of row.cells) if (cell.family !== JOBS.results) tallyCell(tally, id, cell);
+      return { value: present(), from: calendar.format(stamp.fromMs), to: calendar.format(stamp.toMs) };
+    };
+    const values = keys.map((key) => ({
+      by: nameDimensions(source.by, key),
+      ...valueIn(rowsByKey.get(rowKeyOf(key))),
+    }));
+    return { ...answer, kind: "rollup", result: { ...result, values } };
+  }
+
   return {
     method: "GET",
     path: "/v1/jobs/:name",
     async handle(request, name) {
       const job = findByName(jobs, "job", name);
+      if (job.kind === "rollup") return jsonResponse(await rollupAnswer(job, request.query));
       refuseUnknownParameters(request);
-      const latest = await readLatest(access, name);
-      if (latest?.definition !== job.id) throw noResult(job);
-      return jsonResponse(latest.answer);
+      return jsonResponse((await latestRun(job)).answer);
     },
   };
+}
+
+function keysAskedFor({ name, source: { by } }: RollupJob, query: URLSearchParams): DimensionValues[] {
+  if (query.getAll("p").length > 1) throw new Problem(400, "p is given more than once. Give it once.");
+  return selectorsFromUrl(query, ["p"]).flatMap((selector) => {
+    checkDimensions({ name, by }, selector.keys());
+    const values = leadingValues(by, selector);
+    const missing = by[values.length];
+    if (missing === undefined) return [values];
+    if (selector.size === 0) return [];
+    throw new Problem(
+      400,
+      `${name} is kept by ${missing}. Add key.${missing}=VALUE or null=${missing}, or ask the metric itself to merge keys.`,
+    );
+  });
 }
 
 const noResult = ({ name, schedule }: Job) =>

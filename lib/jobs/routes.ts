@@ -3,12 +3,16 @@ import { parseTimeMs } from "../events/time";
 import { Problem } from "../http/problem";
 import { jsonResponse, refuseUnknownParameters, type HttpRequest, type Route } from "../http/route";
 import { recover } from "../ledger/recover";
+import { compileMetrics } from "../metrics/metric";
 import { findByName } from "../query/query";
 import { metricSources } from "../query/sources";
 import { MINUTE_MS, SECOND_MS } from "../runtime/clock";
 import { Calendar } from "../windows/calendar";
 import type { Services } from "../writes/services";
 import { compileJobs, type Job } from "./job";
+import { Leaderboard } from "./leaderboard";
+import { Report } from "./report";
+import { Rollup } from "./rollup";
 import { runJob } from "./run";
 import type { JobContext, Runner } from "./runner";
 
@@ -43,9 +47,19 @@ export function jobRoutes(config: Config, services: Services, options: JobOption
   return [{ method: "POST", path: "/v1/jobs/:name", handle }];
 }
 
-function runnerOf(job: Job, _config: Config, context: JobContext): Runner {
-  if (job.kind !== "recover") throw new Problem(501, `A ${job.kind} job cannot run yet.`);
-  return { start: () => null, step: async () => ({ result: await recover(context.services) }) };
+function runnerOf(job: Job, config: Config, context: JobContext): Runner {
+  switch (job.kind) {
+    case "rollup": {
+      const metrics = new Map(compileMetrics(config).map((metric) => [metric.name, metric]));
+      return new Rollup(job, context, findByName(metrics, "metric", job.source.name));
+    }
+    case "leaderboard":
+      return new Leaderboard(job, context);
+    case "report":
+      return new Report(job, context, config.timezone);
+    case "recover":
+      return { start: () => null, step: async () => ({ result: await recover(context.services) }) };
+  }
 }
 
 function scheduleTimeMs({ headers }: HttpRequest, { services, calendar }: JobContext): number | undefined {

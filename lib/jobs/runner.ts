@@ -19,3 +19,12 @@ export interface Runner<Progress = unknown, Result = JobAnswer["result"]> {
   /** Several calls may take the same step, at once or much later, and only one's outcome is kept. */
   step(run: Run, progress: Progress): Promise<Step<Progress, Result>>;
 }
+
+/** A step reads about this much at most, as `rowBytes` counts it. It bounds a call's memory. */
+export const STEP_BYTES = 16 * 1024 * 1024;
+
+/**
+ * The instant whose window a run looks at: the last before its schedule time. So a run that falls on a boundary, as
+ * `0 * * * *` does, sees the window that has just ended, and not an empty one.
+ */
+export const viewpointMs = (scheduledMs: number): number => scheduledMs - 1;

@@ -43,7 +43,7 @@ export function cellSource(metric: Metric, calendar: Calendar, keep: Config["kee
   };
 }
 
-function cellFilter({ series }: Metric, { family }: Placement, range: TimeRange | undefined): Filter {
+export function cellFilter({ series }: Metric, { family }: Placement, range: TimeRange | undefined): Filter {
   const columns = seriesColumns(family, series);
   if (range === undefined) return columns;
   return chain(columns, {

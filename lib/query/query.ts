@@ -54,7 +54,7 @@ function checkTop(text: string | undefined): number | undefined {
   throw new Problem(400, `top is ${JSON.stringify(text)}. Use a whole number from 1 to ${MAX_TOP}.`);
 }
 
-function checkPercent({ name, aggregate }: MetricSource, text: string | undefined): Decimal | undefined {
+export function checkPercent({ name, aggregate }: MetricSource, text: string | undefined): Decimal | undefined {
   if (text === undefined) return undefined;
   if (aggregate.takesPercent !== true)
     throw new Problem(400, `p picks a percentile, and ${name} is not one. Leave it out.`);

@@ -16,7 +16,7 @@ export function queryRoutes(config: Config, services: Services, sources = metric
   return [
     ...metricRoutes(sources, calendar, services),
     listRoute(compileLists(config), calendar, services),
-    jobResultRoute(compileJobs(config, sources), services),
+    jobResultRoute(compileJobs(config, sources), calendar, services),
     readinessRoute(services.store, METRICS.table),
   ];
 }

@@ -1,0 +1,112 @@
+import { nameDimensions, type DimensionValues } from "../events/fields";
+import type { LeaderboardResult } from "../http/api";
+import type { TimeRange } from "../metrics/source";
+import { projector } from "../query/keys";
+import { compareRanked, rankOf } from "../query/rank";
+import type { LeaderboardJob } from "./job";
+import { viewpointMs, type JobContext, type Runner, type Step } from "./runner";
+import { scratchPrefix } from "./scratch";
+import { readSlice, type KeyTally } from "./slice";
+import { Groups, PARTITIONS, readPartition, spill } from "./spill";
+import type { Run } from "./state";
+
+const KEYS_PER_STEP = 25_000;
+const PARTITIONS_PER_STEP = 8;
+
+interface Progress {
+  /** Absent for `total`. */
+  range?: TimeRange;
+  /** The last of the metric's keys that has been read. */
+  after?: DimensionValues;
+  /** The spills that count. Those of a step that was lost or repeated are not here, so nothing is added twice. */
+  spills: string[];
+  /** The next to rank, once the whole metric has been read. */
+  partition?: number;
+  keys: number;
+  top: { values: DimensionValues; value: string | null }[];
+}
+
+export class Leaderboard implements Runner<Progress, LeaderboardResult> {
+  constructor(
+    private readonly job: LeaderboardJob,
+    private readonly context: JobContext,
+  ) {}
+
+  start(scheduledMs: number): Progress {
+    const [{ window }, { calendar }, timeMs] = [this.job, this.context, viewpointMs(scheduledMs)];
+    const range =
+      window === "total"
+        ? undefined
+        : { fromMs: calendar.startMs(window, timeMs), toMs: calendar.endMs(window, timeMs) };
+    return { range, spills: [], keys: 0, top: [] };
+  }
+
+  step(run: Run, progress: Progress): Promise<Step<Progress, LeaderboardResult>> {
+    const { partition } = progress;
+    return partition === undefined ? this.readMetric(run, progress) : this.rankSpills(run, progress, partition);
+  }
+
+  private async readMetric(run: Run, progress: Progress): Promise<Step<Progress, LeaderboardResult>> {
+    const { name, source, window, by } = this.job;
+    const { services, maxKeysPerStep } = this.context;
+    const selection = { window, range: progress.range, after: progress.after };
+    const { keys, isLast } = await readSlice(services, source, selection, Math.min(KEYS_PER_STEP, maxKeysPerStep));
+    const after = keys.at(-1)?.values;
+
+    const project = projector(source.by, by);
+    const groups = new Groups();
+    for (const { values, tally } of keys) groups.add({ values: project(values), tally });
+    // With a dimension left out, another slice may hold more of any group, so none can be ranked yet.
+    const areWhole = by.length === source.by.length || (isLast && progress.spills.length === 0);
+    if (areWhole) {
+      const ranked = this.rank(progress, groups.toArray());
+      return isLast ? this.finish(ranked) : { progress: { ...ranked, after } };
+    }
+    const id = await spill(services, scratchPrefix(name, run.number), groups.toArray());
+    return { progress: { ...progress, after, spills: [...progress.spills, id], partition: isLast ? 0 : undefined } };
+  }
+
+  private async rankSpills(run: Run, progress: Progress, first: number): Promise<Step<Progress, LeaderboardResult>> {
+    const { name, source } = this.job;
+    const { aggregator } = source.aggregate;
+    const spilled = { scratch: scratchPrefix(name, run.number), ids: new Set(progress.spills), aggregator };
+    const end = Math.min(first + PARTITIONS_PER_STEP, PARTITIONS);
+    let ranked = progress;
+    for (let partition = first; partition < end; partition++) {
+      ranked = this.rank(ranked, await readPartition(this.context.services, spilled, partition));
+    }
+    return end === PARTITIONS ? this.finish(ranked) : { progress: { ...ranked, partition: end } };
+  }
+
+  private rank(progress: Progress, groups: KeyTally[]): Progress {
+    const { source, top: size } = this.job;
+    const ranked = (values: DimensionValues, value: string | null) => ({ values, value, rank: rankOf(value) });
+    const leaders = progress.top.map(({ values, value }) => ranked(values, value));
+    const toBeat = leaders[size - 1];
+    for (const { values, tally } of groups) {
+      const challenger = ranked(values, source.aggregate.present(tally, source.decimals));
+      if (toBeat === undefined || compareRanked(challenger, toBeat) < 0) leaders.push(challenger);
+    }
+    const top = leaders.sort(compareRanked).slice(0, size);
+    return {
+      ...progress,
+      keys: progress.keys + groups.length,
+      top: top.map(({ values, value }) => ({ values, value })),
+    };
+  }
+
+  private finish({ range, keys, top }: Progress): { result: LeaderboardResult } {
+    const [{ source, window, by }, { calendar }] = [this.job, this.context];
+    return {
+      result: {
+        metric: source.name,
+        window,
+        start: range === undefined ? null : calendar.format(range.fromMs),
+        end: range === undefined ? null : calendar.format(range.toMs),
+        approximate: source.aggregate.isApproximate,
+        keys,
+        top: top.map(({ values, value }) => ({ by: nameDimensions(by, values), value })),
+      },
+    };
+  }
+}

@@ -1,0 +1,76 @@
+// One key's row of a rollup: its merged cells, and which run wrote them. docs/jobs.md has the layout.
+import type { TimeRange } from "../metrics/source";
+import { digest } from "../runtime/digest";
+import { KEY_VERSION } from "../schema/keys";
+import { JOBS } from "../schema/tables";
+import { chain, column, int64Bytes, toMicros } from "../store/cells";
+import { MAX_ROW_KEY_BYTES } from "../store/limits";
+import { withRetries, type StoreAccess } from "../store/retry";
+import type { Key, Mutation, Row } from "../store/store";
+import type { RollupJob } from "./job";
+import type { Run } from "./state";
+
+const [RUN, ABOUT] = ["run", "about"];
+
+/** Aggregate states to merge into the cell whose qualifier ends in `part`. */
+export type PartState = [part: string, state: Buffer];
+
+export interface Stamp extends TimeRange {
+  runNumber: number;
+  definition: string;
+  /** The key has left the range. The row stays for a while, to turn away late writes from older runs. */
+  isEmpty: boolean;
+}
+
+/** The same for every definition under one name, so that a changed job replaces the old one's cells. */
+export const rollupPrefix = (name: string): Key => `${KEY_VERSION}rollup#${name}#`;
+
+/** `segments` are a key's encoded values. They fitted the metric's rows, but the prefix here can be longer. */
+export function rollupKey(name: string, segments: Key): Key {
+  const key = rollupPrefix(name) + segments;
+  return key.length <= MAX_ROW_KEY_BYTES ? key : `${rollupPrefix(name)}%long${digest(segments, 32)}#`;
+}
+
+export function stampOf({ cells }: Row): Stamp | undefined {
+  const [run, about] = [RUN, ABOUT].map((name) => cells.find(({ qualifier }) => qualifier === name)?.value);
+  if (run === undefined || about === undefined) return undefined;
+  return { runNumber: Number(run.readBigInt64BE()), ...(JSON.parse(about.toString()) as Omit<Stamp, "runNumber">) };
+}
+
+/**
+ * Replaces a whole row in one write, unless this run or a later one has written it. So a repeat adds nothing, a late
+ * write changes nothing, and a reader sees all of the old cells or all of the new.
+ */
+export class RollupWriter {
+  constructor(
+    private readonly access: StoreAccess,
+    private readonly job: RollupJob,
+    private readonly run: Run,
+    private readonly range: TimeRange,
+  ) {}
+
+  /** With no states, the row is left empty. */
+  replace(key: Key, states: readonly PartState[]): Promise<void> {
+    const { id: definition, source } = this.job;
+    const timestampMicros = toMicros(this.run.scheduledMs);
+    const about = JSON.stringify({ definition, ...this.range, isEmpty: states.length === 0 });
+    const own = { family: JOBS.results, timestampMicros };
+    const merged = { family: source.aggregate.aggregator, timestampMicros };
+    return this.unlessWritten(key, [
+      { op: "deleteRow" },
+      { op: "set", ...own, qualifier: RUN, value: int64Bytes(BigInt(this.run.number)) },
+      { op: "set", ...own, qualifier: ABOUT, value: Buffer.from(about) },
+      ...states.map(([part, state]): Mutation => ({ op: "merge", ...merged, qualifier: definition + part, state })),
+    ]);
+  }
+
+  remove(key: Key): Promise<void> {
+    return this.unlessWritten(key, [{ op: "deleteRow" }]);
+  }
+
+  private async unlessWritten(key: Key, onNoMatch: Mutation[]): Promise<void> {
+    const predicate = chain(column(JOBS.results, RUN), { op: "values", from: int64Bytes(BigInt(this.run.number)) });
+    const { access } = this;
+    await withRetries(access, () => access.store.checkAndMutateRow({ table: JOBS.table, key, predicate, onNoMatch }));
+  }
+}

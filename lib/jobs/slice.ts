@@ -1,0 +1,40 @@
+// Reads one window of a metric a slice at a time, so that a job can stop between any two slices.
+import type { Tally } from "../aggregates/tally";
+import type { DimensionValues } from "../events/fields";
+import type { MetricSource, TimeRange } from "../metrics/source";
+import { compareKeys } from "../query/keys";
+import type { StoreAccess } from "../store/retry";
+import type { Window } from "../windows/window";
+import { STEP_BYTES } from "./runner";
+
+export interface KeyTally {
+  values: DimensionValues;
+  tally: Tally;
+}
+
+export interface Slice {
+  /** Whole keys, in stored order. */
+  keys: KeyTally[];
+  isLast: boolean;
+}
+
+export async function readSlice(
+  access: StoreAccess,
+  source: MetricSource,
+  selection: { window: Window; range: TimeRange | undefined; after: DimensionValues | undefined },
+  maxKeys: number,
+): Promise<Slice> {
+  const keys: KeyTally[] = [];
+  let bytesRead = 0;
+  for await (const { points, bytes } of source.scan(access, { ...selection, prefixes: [[]] })) {
+    for (const { values, tally } of points) {
+      const current = keys.at(-1);
+      if (current !== undefined && compareKeys(current.values, values) === 0) current.tally.merge(tally);
+      else if (current !== undefined && (keys.length === maxKeys || bytesRead >= STEP_BYTES))
+        return { keys, isLast: false };
+      else keys.push({ values, tally });
+    }
+    bytesRead += bytes;
+  }
+  return { keys, isLast: true };
+}

@@ -1,0 +1,66 @@
+// Regroups more keys than memory holds. Each slice's groups are stored by a hash of their key, and then each
+// partition, which has all the parts of its groups, is merged alone.
+import type { Aggregator } from "../aggregates/aggregator";
+import type { DimensionValues } from "../events/fields";
+import { digest } from "../runtime/digest";
+import { groupBy } from "../runtime/maps";
+import { JOBS } from "../schema/tables";
+import { prefixRange } from "../store/cells";
+import { mutateAll } from "../store/mutate";
+import { scanPages } from "../store/read";
+import type { StoreAccess } from "../store/retry";
+import type { Key, RowMutations } from "../store/store";
+import type { KeyTally } from "./slice";
+import { loadTally, storeTally, type StoredTally } from "./stored-tally";
+
+const PARTITION_DIGITS = 2;
+export const PARTITIONS = 16 ** PARTITION_DIGITS;
+
+/** Merges the tallies that have the same values. */
+export class Groups {
+  private readonly byKey = new Map<string, KeyTally>();
+
+  /** Takes the tally over. */
+  add(group: KeyTally): void {
+    const key = JSON.stringify(group.values);
+    const earlier = this.byKey.get(key);
+    if (earlier === undefined) this.byKey.set(key, group);
+    else earlier.tally.merge(group.tally);
+  }
+
+  toArray(): KeyTally[] {
+    return [...this.byKey.values()];
+  }
+}
+
+/** Resolves with a new id for what it stored. Unless the run's progress comes to list that id, nothing reads it. */
+export async function spill(access: StoreAccess, scratch: Key, groups: KeyTally[]): Promise<string> {
+  const id = access.random.hex(8);
+  const partitions = groupBy(groups, ({ values }) => digest(JSON.stringify(values), PARTITION_DIGITS));
+  const rows = Array.from(partitions, ([partition, members]): RowMutations => {
+    const value = Buffer.from(JSON.stringify(members.map(({ values, tally }) => [values, storeTally(tally)])));
+    return {
+      key: `${scratch}${partition}#${id}`,
+      mutations: [{ op: "set", family: JOBS.results, qualifier: "groups", timestampMicros: 0, value }],
+    };
+  });
+  await mutateAll(access, JOBS.table, rows);
+  return id;
+}
+
+export async function readPartition(
+  access: StoreAccess,
+  { scratch, ids, aggregator }: { scratch: Key; ids: ReadonlySet<string>; aggregator: Aggregator },
+  partition: number,
+): Promise<KeyTally[]> {
+  const prefix = `${scratch}${partition.toString(16).padStart(PARTITION_DIGITS, "0")}#`;
+  const groups = new Groups();
+  for await (const rows of scanPages(access, { table: JOBS.table, ranges: [prefixRange(prefix)] })) {
+    for (const { value } of rows.flatMap(({ key, cells }) => (ids.has(key.slice(prefix.length)) ? cells : []))) {
+      for (const [values, stored] of JSON.parse(value.toString()) as [DimensionValues, StoredTally][]) {
+        groups.add({ values, tally: loadTally(aggregator, stored) });
+      }
+    }
+  }
+  return groups.toArray();
+}
