@@ -8,7 +8,7 @@ import { eventRecord, sliceRecord } from "./log-record";
 import type { Plan, Reading } from "./plan";
 
 /** Part of the stored format: a redelivered message must be cut at the same places, by any revision. */
-const EVENTS_PER_SLICE = 500;
+export const EVENTS_PER_SLICE = 500;
 
 export interface EventUnit extends Unit {
   publishMs: number;

@@ -1,0 +1,51 @@
+// What a metrics file asks of Bigtable, whatever the traffic.
+import type { Config } from "../../lib/config/schema";
+import { compileLists } from "../../lib/lists/list";
+import { compileMetrics } from "../../lib/metrics/metric";
+import { compileViews } from "../../lib/views/view";
+import { metricRows } from "./metric-rows";
+import { listRows, viewRows } from "./other-rows";
+import type { RowGroup } from "./rows";
+
+export interface Definition {
+  name: string;
+  kind: "metric" | "list" | "limit" | "view";
+  mechanism: "cells" | "read-modify-write" | "view";
+  /** What it is stored under, which holds the fingerprint of its meaning. For a view, its materialized view. */
+  series: string;
+}
+
+export interface Footprint {
+  definitions: Definition[];
+  rows: RowGroup[];
+  /** What is deduplicated. */
+  ledger: "by-event" | "by-message" | "none";
+  logsEvents: boolean;
+  keepEventsMs: number;
+}
+
+const MECHANISMS = { metric: "cells", list: "read-modify-write", limit: "read-modify-write", view: "view" } as const;
+
+export function footprintOf(config: Config): Footprint {
+  const hasLedger = config.delivery === "exactly-once";
+  const [metrics, lists, views] = [compileMetrics(config), compileLists(config), compileViews(config)];
+  const as =
+    (kind: Definition["kind"]) =>
+    ({ name, series }: { name: string; series: string }): Definition => ({
+      name,
+      kind,
+      mechanism: MECHANISMS[kind],
+      series,
+    });
+  return {
+    definitions: [
+      ...metrics.map(as("metric")),
+      ...lists.map(as("list")),
+      ...views.map(({ name, totalsView }) => as("view")({ name, series: totalsView })),
+    ],
+    rows: [...metricRows(metrics, hasLedger), ...lists.map(listRows), ...views.map(viewRows)],
+    ledger: !hasLedger ? "none" : config.events.id === undefined ? "by-message" : "by-event",
+    logsEvents: hasLedger && config.events.log,
+    keepEventsMs: config.keep.events,
+  };
+}

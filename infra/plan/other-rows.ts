@@ -1,0 +1,48 @@
+// The rows of lists, limits and views. Unlike metrics, each of these has rows of its own.
+import { MAX_LIST_VALUE_BYTES, type List } from "../../lib/lists/list";
+import { KEY_VERSION } from "../../lib/schema/keys";
+import { LISTS } from "../../lib/schema/tables";
+import { MAX_ROW_KEY_BYTES } from "../../lib/store/limits";
+import { RECORD_FAMILY } from "../../lib/views/columns";
+import { isDistinct, type View } from "../../lib/views/view";
+import { cellBytes, INT64_BYTES, keyedBy, placeholders, type RowGroup } from "./rows";
+
+/** A time, an identity of 100 characters that each escape to nine, a value, and what parts them. */
+export const LONGEST_LIST_LINE = 14 + 900 + MAX_LIST_VALUE_BYTES + 3;
+/** A version and an event's id. */
+const LONGEST_ORDER = 4096;
+const LONGEST_COLUMN_NAME = 7;
+
+export function listRows({ name, series, by, length }: List): RowGroup {
+  // Every append leaves the whole earlier list behind as an old version, until Bigtable collects it or a trim does.
+  const versions = 2 * length;
+  const lines = (versions * (versions + 1)) / 2 + length;
+  return {
+    table: LISTS.table,
+    key: `${KEY_VERSION}${series}#${placeholders(by)}`,
+    definitions: [name],
+    keyedBy: keyedBy(by),
+    call: "ReadModifyWriteRow",
+    cellsPerEvent: 2,
+    alertReads: 0,
+    worstCaseBytes:
+      lines * LONGEST_LIST_LINE + 2 * versions * cellBytes(LISTS.entries, LONGEST_COLUMN_NAME, INT64_BYTES),
+  };
+}
+
+export function viewRows({ name, table, slots }: View): RowGroup {
+  const cell = (valueBytes: number) => cellBytes(RECORD_FAMILY, LONGEST_COLUMN_NAME, valueBytes);
+  const distinct = slots.filter(isDistinct).length;
+  // The record joins a group in the view of totals, and in each distinct metric's. A large sum takes a second cell.
+  const [groups, values] = [1 + distinct, slots.length - distinct];
+  return {
+    table,
+    key: `${KEY_VERSION}<hash of the record>`,
+    definitions: [name],
+    keyedBy: "record",
+    call: "CheckAndMutateRow",
+    cellsPerEvent: 1 + 2 * groups + values,
+    alertReads: 0,
+    worstCaseBytes: cell(LONGEST_ORDER) + groups * (cell(1) + cell(MAX_ROW_KEY_BYTES)) + 2 * values * cell(INT64_BYTES),
+  };
+}

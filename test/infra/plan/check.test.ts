@@ -1,0 +1,90 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { bigtally } from "../cli/commands/in-process";
+
+const folder = mkdtempSync(join(tmpdir(), "bigtally-check-"));
+const path = join(folder, "bigtally.yaml");
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function check(file: string, ...args: string[]) {
+  writeFileSync(path, file);
+  return bigtally(["check", "-c", path, ...args]);
+}
+
+const PLAYS = "metrics: { plays: { aggregate: count } }";
+const BROKEN = "keep: { minute: 5m }\nmetrics:\n  revenue: { aggregate: sum }";
+
+test("lists every fault with its line, and exits with 1", async () => {
+  const faults = [expect.stringContaining(`${path}:1:9  keep.minute`), expect.stringContaining(`${path}:3:3  metrics`)];
+  const [text, json] = [await check(BROKEN), await check(BROKEN, "--json")];
+  expect({ ...text, stderr: text.stderr.trimEnd().split("\n") }).toEqual({ exitCode: 1, stdout: "", stderr: faults });
+  expect({ ...json, stdout: JSON.parse(json.stdout) }).toEqual({ exitCode: 1, stdout: { faults }, stderr: "" });
+});
+
+test("a file that is not there is no fault: the check could not run", async () => {
+  expect(await bigtally(["check", "-c", join(folder, "none.yaml")])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("There is no metrics file"),
+  });
+});
+
+test("names the mechanism and the series of each definition", async () => {
+  const { stdout, stderr, exitCode } = await check(`${PLAYS}
+lists: { seen: { of: track, length: 5 } }
+limits: { api: { max: 5, per: 1min } }
+views: { carts: { record: id, metrics: { open: { aggregate: count } } } }`);
+  expect([exitCode, stderr]).toEqual([0, ""]);
+  expect(stdout).toMatch(/^plays +metric +aggregate cells +plays@\w{10}$/m);
+  expect(stdout).toMatch(/^seen +list +ReadModifyWriteRow +seen@\w{10}$/m);
+  expect(stdout).toMatch(/^carts +view +materialized view +carts-\w{10}$/m);
+  expect(stdout).not.toContain("USD");
+});
+
+test("marks the cost as a model, with its assumptions and the date of its prices", async () => {
+  const { stdout } = await check(PLAYS, "--rate", "5000", "--per-message", "100");
+  expect(stdout).toMatch(/A model of 5,000 events a second.*Total.*100 events a message.*as of 20\d\d-\d\d/s);
+});
+
+test("pins the names in its JSON", async () => {
+  const plan = JSON.parse((await check(PLAYS, "--rate", "10", "--keys", "7", "--json")).stdout);
+  const names = (object: object) => Object.keys(object).join(" ");
+  expect([plan, plan.definitions[0], plan.rows[0], plan.model, plan.model.monthlyUsd].map(names)).toEqual([
+    "faults warnings definitions rows model",
+    "name kind mechanism series",
+    "table key definitions keyedBy call cellsPerEvent alertReads worstCaseBytes",
+    "traffic ingestInstances eventsPerBatch cpuMicrosPerEvent rowWritesPerEvent busiestRowWritesPerSecond bigtableNodes eventLogGib monthlyUsd prices",
+    "bigtableNodes bigtableStorage functionTime functionRequests pubSub total",
+  ]);
+  expect(plan.model.traffic).toEqual({ eventsPerSecond: 10, eventsPerMessage: 1, keys: 7, eventBytes: 200 });
+});
+
+describe("warns, and still exits with 0", () => {
+  const histograms = (count: number) =>
+    `metrics:\n${Array.from({ length: count }, (_, n) => `  p${n}: { aggregate: percentile, of: v${n}, windows: [minute] }\n`).join("")}`;
+
+  test.each([
+    [histograms(6), [], /A row of p0, p1, p2 and 3 more could reach 1\d\d MiB, and Bigtable advises at most 100 MiB/],
+    [histograms(14), [], /Bigtable's limit is 256 MiB/],
+    ["lists: { seen: { of: track, length: 1000 } }", [], /A row of seen .* under 52 bytes/],
+    [PLAYS, ["--rate", "1e6"], /max_instances.*max_nodes.*One row would get/s],
+  ])("case %#", async (file, args, warning) => {
+    expect(await check(file, ...args)).toMatchObject({ exitCode: 0, stderr: expect.stringMatching(warning) });
+  });
+});
+
+test.each([
+  [["--rate", "5,000"], "no separators"],
+  [["--rate", "0"], "Give a number"],
+  [["--rate", "Infinity"], "Give a number"],
+  [["--rate", "1", "--keys", "-3"], "Give a number"],
+  [["--keys", "10"], "Add --rate"],
+  [["--rate", "1", "--per-message", "1e6"], "10 MB"],
+])("refuses %j", async (args, advice) => {
+  expect(await check(PLAYS, ...args)).toEqual({ exitCode: 2, stdout: "", stderr: expect.stringContaining(advice) });
+});
+
+test("a field's name cannot steer the terminal", async () => {
+  const { stdout } = await check('metrics: { plays: { aggregate: count, by: ["\\e[2J", "país"] } }');
+  expect(stdout).toContain("1#%1b[2J,país#y#<\\u001b[2J>#<país>#<year>");
+});
