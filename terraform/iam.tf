@@ -34,7 +34,7 @@ locals {
   }
 
   # `recover` finishes ingest's batches, so jobs writes wherever a batch does.
-  batch_tables = concat(["metrics", "lanes", "rejects", "lists", "limits"], [for view in local.build.views : view.sourceTable])
+  batch_tables = concat(["metrics", "lanes", "rejects", "lists", "limits"], distinct([for view in local.build.views : view.sourceTable]))
   tables_by_role = {
     user = merge(
       { ingest = concat(local.batch_tables, ["events"]), jobs = concat(local.batch_tables, ["jobs"]), limit = ["limits"] },

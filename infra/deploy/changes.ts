@@ -78,13 +78,17 @@ function* seriesChanges(before: BuildRecord, after: BuildRecord): Iterable<Chang
   }
 }
 
+/** By source table, since that is what holds the records. Several materialized views may read one. */
 function* viewChanges(before: BuildRecord, after: BuildRecord): Iterable<Change> {
-  const titles = new Set(Object.values(after.views).map(({ title }) => title));
-  for (const [name, { title }] of Object.entries(before.views)) {
-    if (Object.hasOwn(after.views, name)) continue;
+  const titlesByTable = ({ views }: BuildRecord) =>
+    new Map(Object.values(views).map(({ table, title }) => [table.name, title]));
+  const current = titlesByTable(after);
+  const titles = new Set(current.values());
+  for (const [table, title] of titlesByTable(before)) {
+    if (current.has(table)) continue;
     const fate = titles.has(title) ? "changes, and starts empty until `bigtally backfill` fills it" : "is removed";
     yield loss(
-      `The view ${title} ${fate}. Its old records (${name}) are unprotected by the next apply, and deleted by the apply after \`bigtally build --applied\`.`,
+      `The view ${title} ${fate}. Its old table (${table}) is unprotected by the next apply, and deleted by the apply after \`bigtally build --applied\`.`,
     );
   }
 }

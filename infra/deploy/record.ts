@@ -4,6 +4,7 @@ import type { Config } from "../../lib/config/schema";
 import { compileLists } from "../../lib/lists/list";
 import { compileMetrics } from "../../lib/metrics/metric";
 import { AGGREGATORS } from "../../lib/store/admin";
+import { viewDefinitions } from "../../lib/views/definitions";
 
 /** Stands for the deployment's prefix in a view's SQL. Terraform replaces it. */
 const PREFIX_PLACEHOLDER = "{prefix}";
@@ -32,7 +33,7 @@ export const recordSchema = z.object({
       length: z.number().optional(),
     }),
   ),
-  /** By the name that holds the view's fingerprint. `title` is its name in the metrics file. */
+  /** Materialized views, by names that hold a fingerprint. `title` is the view in the metrics file that one serves. */
   views: z.record(
     z.string(),
     z.object({
@@ -54,16 +55,20 @@ export function recordOf(config: Config): BuildRecord {
     deduplicates,
     logs: deduplicates && log,
     keepMs: Object.fromEntries(Object.entries(config.keep).map(([name, ms]) => [name, ms === Infinity ? null : ms])),
-    series: Object.fromEntries([
-      ...compileMetrics(config).map(
-        ({ name, series, windows }) => [name, { kind: "metric", id: series, windows }] as const,
-      ),
-      ...compileLists(config).map(
-        ({ name, series, length }) => [name, { kind: "list", id: series, windows: [], length }] as const,
-      ),
-    ]),
-    views: {},
+    series: Object.fromEntries(seriesOf(config)),
+    views: Object.fromEntries(
+      viewDefinitions(config, PREFIX_PLACEHOLDER).map(({ name, title, query, table }) => [
+        name,
+        { title, query, table },
+      ]),
+    ),
   };
+}
+
+function* seriesOf(config: Config): Iterable<[string, SeriesRecord]> {
+  for (const { name, series, windows } of compileMetrics(config)) yield [name, { kind: "metric", id: series, windows }];
+  for (const { name, series, length } of compileLists(config))
+    yield [name, { kind: "list", id: series, windows: [], length }];
 }
 
 /** All that either record holds. Where they differ `earlier` stands, so that a warning outlasts further builds. */
