@@ -70,7 +70,10 @@ async function retry(options: RejectsOptions, context: CliContext): Promise<void
     throw new UserError("--dry-run and --reason are for stored rejects. Leave them out with --dead-letters.");
   }
   const config = loadConfig(options.config);
-  const progress = startProgress(context.stderr, { label: "Retried", unit: options.deadLetters ? "messages" : "events" });
+  const progress = startProgress(context.stderr, {
+    label: "Retried",
+    unit: options.deadLetters ? "messages" : "events",
+  });
   const work = options.deadLetters ? retryDeadLetters : retryStored;
   const { summary, outcomes, notes } = await work(config, context, (count) => progress.advance(count), options).finally(
     () => progress.stop(),
