@@ -22,6 +22,8 @@ export interface MessageArguments extends ReadArguments {
 
 const ID_VERSION = "f1";
 const ID_HASH_DIGITS = 32;
+/** Views and lists break ties by identity, so a file's ids must sort as its messages do. */
+const POSITION_DIGITS = 8;
 const MAX_MESSAGE_EVENTS = 500;
 const MAX_MESSAGE_BYTES = 1_000_000;
 
@@ -33,7 +35,8 @@ export async function* readMessages(path: string, args: MessageArguments): Async
   const finish = (): FileMessage => {
     const records = packed;
     [packed, packedBytes] = [[], 0];
-    return { id: `${ID_VERSION}-${identity}-${position++}`, data: Buffer.from(joinLines(records)), records };
+    const id = `${ID_VERSION}-${identity}-${String(position++).padStart(POSITION_DIGITS, "0")}`;
+    return { id, data: Buffer.from(joinLines(records)), records };
   };
   for await (const records of readRecords(path, args)) {
     for (const record of records) {
@@ -56,6 +59,12 @@ export async function sizeOnDisk(path: string): Promise<number | undefined> {
   } catch (error) {
     throw explainFailure(path, error);
   }
+}
+
+/** Undefined if any is a pipe. Throws if one is missing. */
+export async function totalSizeOnDisk(paths: string[]): Promise<number | undefined> {
+  const sizes = await Promise.all(paths.map(sizeOnDisk));
+  return sizes.includes(undefined) ? undefined : sizes.reduce((sum: number, size = 0) => sum + size, 0);
 }
 
 async function identify(path: string, givenId: string | undefined): Promise<string> {

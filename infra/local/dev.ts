@@ -32,7 +32,7 @@ export async function startDev({ configPath, port, backend, services, say }: Dev
   /** Requests under way finish on the revision that they began with, as they do in a deployment. */
   async function putInForce(whole: Config): Promise<void> {
     const { config, sources, refusals } = supportedPart(whole, abilities);
-    await ensureSchema(backend.admin, config);
+    await ensureSchema(backend.admin, config, backend.settings.prefix);
     const ingestor = new Ingestor(config, services, firstRejectOfEachReason(say));
     handle = serve(devRoutes({ config, sources, ingestor, services, reload }), services.log);
     reload.revision++;

@@ -2,6 +2,8 @@ import type { Config } from "../../lib/config/schema";
 import type { Route } from "../../lib/http/route";
 import type { Ingestor } from "../../lib/ingest/ingestor";
 import { ingestRoutes } from "../../lib/ingest/routes";
+import { jobRoutes } from "../../lib/jobs/routes";
+import { limitRoutes } from "../../lib/limits/routes";
 import type { MetricSource } from "../../lib/metrics/source";
 import { queryRoutes } from "../../lib/query/routes";
 import type { Services } from "../../lib/writes/services";
@@ -27,5 +29,10 @@ export interface Revision {
 
 /** Every route that `dev` serves. Called again after each good save. */
 export function devRoutes({ config, sources, ingestor, services }: Revision): Route[] {
-  return [...ingestRoutes(ingestor, services), ...queryRoutes(config, services, sources)];
+  return [
+    ...ingestRoutes(ingestor, services),
+    ...queryRoutes(config, services, sources),
+    ...limitRoutes(config, services),
+    ...jobRoutes(config, services),
+  ];
 }

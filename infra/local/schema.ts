@@ -1,8 +1,10 @@
 import type { Config } from "../../lib/config/schema";
 import { fixedTables } from "../../lib/schema/tables";
 import type { StoreAdmin } from "../../lib/store/admin";
+import { viewDefinitions, viewTables } from "../../lib/views/definitions";
 
 /** Does for a local Bigtable what Terraform does for a deployment. It removes nothing. */
-export async function ensureSchema(admin: StoreAdmin, config: Config): Promise<void> {
-  for (const table of fixedTables(config)) await admin.ensureTable(table);
+export async function ensureSchema(admin: StoreAdmin, config: Config, prefix: string): Promise<void> {
+  for (const table of [...fixedTables(config), ...viewTables(config)]) await admin.ensureTable(table);
+  for (const view of viewDefinitions(config, prefix)) await admin.ensureView(view);
 }

@@ -6,7 +6,7 @@ import { loadConfig } from "../../../lib/config/load";
 import { connectTopic } from "../../../lib/pubsub/topic";
 import { UserError } from "../../../lib/runtime/errors";
 import { readSettings, type Environment } from "../../../lib/runtime/settings";
-import { sizeOnDisk } from "../../files/messages";
+import { totalSizeOnDisk } from "../../files/messages";
 import { addFileOptions, type FileOptions } from "../../files/options";
 import { checkFile, Publication, type Destination } from "../../files/publish";
 import { hintsFrom, NO_HINTS } from "../../files/records";
@@ -14,6 +14,7 @@ import { connect } from "../connect";
 import { EXIT, type CommonOptions, type DefineCommand } from "../context";
 import { startProgress } from "../progress";
 import { printable } from "../table";
+import { counted, describeOutcomes } from "../wording";
 
 interface PublishOptions extends CommonOptions, FileOptions {
   topic?: string;
@@ -56,8 +57,7 @@ export const define: DefineCommand = (command, context) => {
       setFlagsFromString("--semi-space-growth-factor=1");
       const hasConfig = command.getOptionValueSource("config") !== "default" || existsSync(options.config);
       const hints = hasConfig ? hintsFrom(loadConfig(options.config)) : NO_HINTS;
-      const sizes = await Promise.all(paths.map(sizeOnDisk));
-      const total = sizes.includes(undefined) ? undefined : sizes.reduce((sum: number, size = 0) => sum + size, 0);
+      const total = await totalSizeOnDisk(paths);
       const notes = new Set<string>();
       const eachFile = async (label: string, work: typeof checkFile) => {
         const progress = startProgress(stderr, { label, total, unit: "bytes" });
@@ -131,12 +131,9 @@ function settingsFor(topic: string | undefined, environment: Environment) {
   }
 }
 
-const counted = (count: number, noun: string) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
 function summarize({ eventCount, messageCount, outcomes }: Publication, { name }: Target): string {
   const sent = `Published ${counted(eventCount, "event")} in ${counted(messageCount, "message")} to ${printable(name)}.\n`;
-  const totals = Object.entries(outcomes).map(([outcome, count]) => `${outcome} ${String(count)}`);
-  return outcomes.received === 0 ? sent : `${sent}${totals.join(", ")}\n`;
+  return outcomes.received === 0 ? sent : `${sent}${describeOutcomes(outcomes)}\n`;
 }
 
 function describeStop({ eventCount }: Publication, isRepeatable: boolean): string {

@@ -2,7 +2,7 @@ import { loadConfig } from "../../../lib/config/load";
 import { nameDimensions } from "../../../lib/events/fields";
 import { inChunks } from "../../../lib/runtime/parallel";
 import type { Notice } from "../../../lib/runtime/notices";
-import { sizeOnDisk } from "../../files/messages";
+import { totalSizeOnDisk } from "../../files/messages";
 import { addFileOptions, type FileOptions } from "../../files/options";
 import { hintsFrom } from "../../files/records";
 import { Examples } from "../../local/run/examples";
@@ -37,8 +37,7 @@ export const define: DefineCommand = (command, context) => {
     .addHelpText("after", HELP)
     .action(async (paths: string[], options: RunOptions) => {
       const config = loadConfig(options.config);
-      const sizes = await Promise.all(paths.map(sizeOnDisk));
-      const total = sizes.includes(undefined) ? undefined : sizes.reduce((sum: number, size = 0) => sum + size, 0);
+      const total = await totalSizeOnDisk(paths);
       const [notes, alerts] = [new Set<string>(), new Examples()];
       const publishNotice = (notice: Notice) => Promise.resolve(alerts.add(JSON.stringify(notice)));
       const run = await Run.start(config, { ...terminalServices(context), publishNotice });

@@ -5,6 +5,7 @@ import { Ingestor } from "../../../lib/ingest/ingestor";
 import type { EventUnit } from "../../../lib/ingest/units";
 import { DAY_MS } from "../../../lib/runtime/clock";
 import { UserError } from "../../../lib/runtime/errors";
+import { DEFAULT_NAME } from "../../../lib/runtime/settings";
 import type { Services } from "../../../lib/writes/services";
 import { readMessages, type FileMessage } from "../../files/messages";
 import { nameOf, type ReadArguments } from "../../files/records";
@@ -31,7 +32,7 @@ export class Run {
     // Nothing expires, and nothing will ever read the event log.
     const config = { ...file, keep: { ...KEEP_ALL, events: 365 * DAY_MS }, events: { ...file.events, log: false } };
     const store = memoryStore(new Engine(surroundings.clock));
-    await ensureSchema(store, config);
+    await ensureSchema(store, config, DEFAULT_NAME);
     return new Run(config, { ...surroundings, store });
   }
 

@@ -15,13 +15,13 @@ describe("format 1", () => {
   test("a file's id is a hash of its name and content, and the message's position", async () => {
     // printf 'file\0a.jsonl\0{"a":1}\n{"a":1}\n' | sha256sum
     expect(await messagesOf(TWINS)).toMatchObject([
-      { id: "f1-faa55ac722e8afd5df4dcaf342b1459c-0", data: Buffer.from(TWINS) },
+      { id: "f1-faa55ac722e8afd5df4dcaf342b1459c-00000000", data: Buffer.from(TWINS) },
     ]);
   });
 
   test("a named input's id is a hash of that name", async () => {
     // printf 'id\0march' | sha256sum
-    expect(await piped({ id: "march" })).toMatchObject([{ id: "f1-2ad1bdd0db9c418a201819ecefe8b86e-0" }]);
+    expect(await piped({ id: "march" })).toMatchObject([{ id: "f1-2ad1bdd0db9c418a201819ecefe8b86e-00000000" }]);
   });
 
   test("a message holds 500 events", async () => {
