@@ -27,7 +27,7 @@ describe("format 1", () => {
   test("a message holds 500 events", async () => {
     const messages = await messagesOf("{}\n".repeat(1001));
     expect(sizes(messages)).toEqual([500, 500, 1]);
-    expect(messages.map(({ id }) => id.split("-")[2])).toEqual(["0", "1", "2"]);
+    expect(messages.map(({ id }) => id.split("-")[2])).toEqual(["00000000", "00000001", "00000002"]);
   });
 
   test("or 1,000,000 bytes, and a larger event goes alone", async () => {
