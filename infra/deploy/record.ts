@@ -1,6 +1,7 @@
 // What a build means for the stored data: just enough to tell what a later build would orphan or delete.
 import * as z from "zod";
 import type { Config } from "../../lib/config/schema";
+import { compileLimits } from "../../lib/limits/limit";
 import { compileLists } from "../../lib/lists/list";
 import { compileMetrics } from "../../lib/metrics/metric";
 import { AGGREGATORS } from "../../lib/store/admin";
@@ -69,6 +70,7 @@ function* seriesOf(config: Config): Iterable<[string, SeriesRecord]> {
   for (const { name, series, windows } of compileMetrics(config)) yield [name, { kind: "metric", id: series, windows }];
   for (const { name, series, length } of compileLists(config))
     yield [name, { kind: "list", id: series, windows: [], length }];
+  for (const { name, series } of compileLimits(config)) yield [name, { kind: "limit", id: series, windows: [] }];
 }
 
 /** All that either record holds. Where they differ `earlier` stands, so that a warning outlasts further builds. */

@@ -67,7 +67,9 @@ export function nodeSeconds(work: BatchWork, loggedBytes: number): number {
 
 /** In events. Half of an instance's open requests are in the batch that runs, and half wait for the next. */
 export function largestBatch({ rows, ledger }: Footprint, { eventsPerMessage, eventBytes }: Traffic): number {
-  const writesPerEvent = sumOf(rows, (group) => (group.table === METRICS.table ? group.cellsPerEvent : 1));
+  const writesPerEvent = sumOf(rows, (group) =>
+    group.table === METRICS.table ? group.cellsPerEvent : Math.sign(group.cellsPerEvent),
+  );
   return Math.max(
     1,
     Math.min(
@@ -85,7 +87,8 @@ export function claimsPerEvent(ledger: Footprint["ledger"], eventsPerMessage: nu
 }
 
 /** The expected number of different rows that `events` events write to. */
-export function rowsTouched({ keyedBy }: RowGroup, keys: number, events: number): number {
+export function rowsTouched({ keyedBy, cellsPerEvent }: RowGroup, keys: number, events: number): number {
+  if (cellsPerEvent === 0) return 0;
   if (keyedBy === "record") return events;
   return keyedBy === "nothing" ? 1 : -keys * Math.expm1(events * Math.log1p(-1 / keys));
 }

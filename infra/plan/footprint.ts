@@ -1,10 +1,11 @@
 // What a metrics file asks of Bigtable, whatever the traffic.
 import type { Config } from "../../lib/config/schema";
+import { compileLimits } from "../../lib/limits/limit";
 import { compileLists } from "../../lib/lists/list";
 import { compileMetrics } from "../../lib/metrics/metric";
 import { compileViews } from "../../lib/views/view";
 import { metricRows } from "./metric-rows";
-import { listRows, viewRows } from "./other-rows";
+import { limitRows, listRows, viewRows } from "./other-rows";
 import type { RowGroup } from "./rows";
 
 export interface Definition {
@@ -28,7 +29,8 @@ const MECHANISMS = { metric: "cells", list: "read-modify-write", limit: "read-mo
 
 export function footprintOf(config: Config): Footprint {
   const hasLedger = config.delivery === "exactly-once";
-  const [metrics, lists, views] = [compileMetrics(config), compileLists(config), compileViews(config)];
+  const [metrics, lists] = [compileMetrics(config), compileLists(config)];
+  const [limits, views] = [compileLimits(config), compileViews(config)];
   const as =
     (kind: Definition["kind"]) =>
     ({ name, series }: { name: string; series: string }): Definition => ({
@@ -41,9 +43,15 @@ export function footprintOf(config: Config): Footprint {
     definitions: [
       ...metrics.map(as("metric")),
       ...lists.map(as("list")),
+      ...limits.map(as("limit")),
       ...views.map(({ name, totalsView }) => as("view")({ name, series: totalsView })),
     ],
-    rows: [...metricRows(metrics, hasLedger), ...lists.map(listRows), ...views.map(viewRows)],
+    rows: [
+      ...metricRows(metrics, hasLedger),
+      ...lists.map(listRows),
+      ...limits.map((limit) => limitRows(limit, hasLedger)),
+      ...views.map(viewRows),
+    ],
     ledger: !hasLedger ? "none" : config.events.id === undefined ? "by-message" : "by-event",
     logsEvents: hasLedger && config.events.log,
     keepEventsMs: config.keep.events,

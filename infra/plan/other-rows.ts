@@ -1,17 +1,21 @@
 // The rows of lists, limits and views. Unlike metrics, each of these has rows of its own.
+import type { Limit } from "../../lib/limits/limit";
 import { MAX_LIST_VALUE_BYTES, type List } from "../../lib/lists/list";
 import { KEY_VERSION } from "../../lib/schema/keys";
-import { LISTS } from "../../lib/schema/tables";
+import { LIMITS, LISTS } from "../../lib/schema/tables";
 import { MAX_ROW_KEY_BYTES } from "../../lib/store/limits";
 import { RECORD_FAMILY } from "../../lib/views/columns";
 import { isDistinct, type View } from "../../lib/views/view";
-import { cellBytes, INT64_BYTES, keyedBy, placeholders, type RowGroup } from "./rows";
+import { MODULE_DEFAULTS } from "./cloud";
+import { cellBytes, INT64_BYTES, keyedBy, LANE_ID_LENGTH, LANES_PER_ROW, placeholders, type RowGroup } from "./rows";
 
 /** A time, an identity of 100 characters that each escape to nine, a value, and what parts them. */
 export const LONGEST_LIST_LINE = 14 + 900 + MAX_LIST_VALUE_BYTES + 3;
 /** A version and an event's id. */
 const LONGEST_ORDER = 4096;
 const LONGEST_COLUMN_NAME = 7;
+const EPOCH_SECONDS_DIGITS = 10;
+const SLIDING_PERIODS = 1000;
 
 export function listRows({ name, series, by, length }: List): RowGroup {
   // Every append leaves the whole earlier list behind as an old version, until Bigtable collects it or a trim does.
@@ -27,6 +31,27 @@ export function listRows({ name, series, by, length }: List): RowGroup {
     alertReads: 0,
     worstCaseBytes:
       lines * LONGEST_LIST_LINE + 2 * versions * cellBytes(LISTS.entries, LONGEST_COLUMN_NAME, INT64_BYTES),
+  };
+}
+
+/** Leaves out the old versions that increments leave behind, since only the traffic bounds those. */
+export function limitRows(limit: Limit, hasLedger: boolean): RowGroup {
+  const { name, series, by, family, charge } = limit;
+  const periods = limit.periodAt(0).neighbours === undefined ? 1 : SLIDING_PERIODS;
+  const cellsPerEvent = charge === undefined ? 0 : hasLedger ? 2 : 1;
+  // The ledger keeps a column for each lane and period. An instance's lanes follow one another through the periods.
+  const laneColumns = cellsPerEvent === 2 ? LANES_PER_ROW + MODULE_DEFAULTS.maxInstances * (periods - 1) : 0;
+  return {
+    table: LIMITS.table,
+    key: `${KEY_VERSION}${series}#${placeholders(by)}<period>`,
+    definitions: [name],
+    keyedBy: keyedBy(by),
+    call: "ReadModifyWriteRow",
+    cellsPerEvent,
+    alertReads: 0,
+    worstCaseBytes:
+      periods * cellBytes(family, EPOCH_SECONDS_DIGITS, INT64_BYTES) +
+      laneColumns * cellBytes(LIMITS.laneCharges, LANE_ID_LENGTH + 1 + EPOCH_SECONDS_DIGITS, INT64_BYTES),
   };
 }
 

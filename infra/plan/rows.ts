@@ -12,7 +12,7 @@ export interface RowGroup {
   keyedBy: "nothing" | "dimensions" | "record";
   /** Only MutateRows writes many rows in one call. */
   call: "MutateRows" | "CheckAndMutateRow" | "ReadModifyWriteRow";
-  /** Counts what a definition stores, and not the ledger's fences. */
+  /** Without the ledger's fences. It is 0 for a limit that only checks spend. */
   cellsPerEvent: number;
   /** Reads of the row after each write, for `alert_at`. */
   alertReads: number;

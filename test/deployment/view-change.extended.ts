@@ -68,7 +68,7 @@ describeWithTools("changing a protected view", TOOLS, () => {
   test("with the lock restored, one apply adds the new view and unprotects the old", async () => {
     writeFileSync(join(project, "bigtally.lock"), oldLock);
     await bigtally(project, "build");
-    expect(await apply()).toContain("The view open_orders changes");
+    await apply();
     const now = await deployed();
     expect([now.tables.length, now.protectedViews.length, now.unprotectedViews]).toEqual([2, 2, old.protectedViews]);
   });

@@ -40,6 +40,7 @@ test.each([
   [metric("windows: [day, week]"), metric("windows: [day]"), /^loss: The metric plays loses its week window/],
   ["lists: { seen: { of: a, length: 5 } }", "lists: { seen: { of: b, length: 5 } }", /^restart: The list seen/],
   ["lists: { seen: { of: a, length: 5 } }", "lists: { seen: { of: a, length: 3 } }", /^loss: The list seen .* 5 to 3/],
+  ["limits: { api: { max: 1, per: 1min } }", "limits: { api: { max: 1, per: 1h } }", /^restart: The limit api/],
   ["", "keep: { day: 400d }", /^loss: keep.day falls from forever to 400d/],
   ["", "keep: { events: 30d }", /^loss: keep.events falls from 32d to 30d/],
   ["", "events: { log: false }", /^loss: events.log is turned off/],

@@ -14,6 +14,9 @@ metrics:
   typical: { aggregate: percentile, of: ms, windows: [hour] }
 lists:
   history: { of: track, by: [user], length: 500 }
+limits:
+  skips: { max: 5, per: 1h, by: [user] }
+  quota: { max: 5, window: day, by: [user], charge: {} }
 views:
   sessions:
     record: id
@@ -82,7 +85,8 @@ describe("a row that is filled on purpose comes near its worst case, and stays w
   const every = (stepMs: number, count: number, fields = {}) =>
     range(count, (index) => ({ at: Date.UTC(2024, 0, 1) + index * stepMs, ...fields }));
   // Without the ledger, since one instance cannot leave the fences of twenty.
-  const metric = (settings: string) => `delivery: at-least-once\nevents: { time: at }\nmetrics: { m: { ${settings} } }`;
+  const TIMED = "delivery: at-least-once\nevents: { time: at }\n";
+  const metric = (settings: string) => `${TIMED}metrics: { m: { ${settings} } }`;
 
   async function fullness(file: string, messages: object[][]) {
     const { config, services, clock, send } = createWorld(file);
@@ -128,6 +132,12 @@ describe("a row that is filled on purpose comes near its worst case, and stays w
   test("a list just before its trim, with the versions that its appends left behind", async () => {
     const messages = range(19, (index) => [{ id: "語".repeat(98) + index, v: "x".repeat(4094) }]);
     expectBetween(await fullness("events: { id: id }\nlists: { seen: { of: v, length: 10 } }", messages), 0.8);
+  });
+
+  test("every period of a sliding limit", async () => {
+    const file = `${TIMED}limits: { api: { max: 1, per: 1s, algorithm: sliding, charge: {} } }`;
+    const ahead = range(2500, (second) => ({ at: Date.parse("2026-04-15T13:00:00Z") + second * 1000 }));
+    expectBetween(await fullness(file, [ahead]), 0.99);
   });
 
   test("a record with the longest key, version and id", async () => {

@@ -37,6 +37,7 @@ views: { carts: { record: id, metrics: { open: { aggregate: count } } } }`);
   expect([exitCode, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(/^plays +metric +aggregate cells +plays@\w{10}$/m);
   expect(stdout).toMatch(/^seen +list +ReadModifyWriteRow +seen@\w{10}$/m);
+  expect(stdout).toMatch(/^api +limit +ReadModifyWriteRow +api@\w{10}$/m);
   expect(stdout).toMatch(/^carts +view +materialized view +carts-\w{10}$/m);
   expect(stdout).not.toContain("USD");
 });
