@@ -7,6 +7,8 @@ import { amountFaults, entriesOf, type Faults, repeatFaults, whereFaults } from 
 
 const NUMERIC_AGGREGATES: AggregateName[] = ["sum", "min", "max", "avg", "percentile"];
 const MAX_PER_MS = 31 * DAY_MS;
+/** Bigtable allows a table five materialized views: one for the totals, and one for each distinct metric. */
+const MAX_DISTINCT_PER_VIEW = 4;
 
 export function* metricFaults(metric: Draft<MetricConfig>, path: Path): Faults {
   yield* keyFaults(metric, path);
@@ -72,6 +74,12 @@ export function* viewFaults(view: Draft<ViewConfig>, path: Path): Faults {
     };
   }
   for (const [name, metric] of entriesOf(view.metrics)) yield* measureFaults(metric, [...path, "metrics", name]);
+  const [excess] =
+    entriesOf(view.metrics).filter(([, { aggregate }]) => aggregate === "distinct")[MAX_DISTINCT_PER_VIEW] ?? [];
+  if (excess !== undefined) {
+    const message = `A view takes ${MAX_DISTINCT_PER_VIEW} distinct metrics, as each needs one of its table's materialized views. Move this one to another view.`;
+    yield { path: [...path, "metrics", excess], message };
+  }
 }
 
 function* measureFaults(

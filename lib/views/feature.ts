@@ -1,7 +1,7 @@
 // An event becomes the whole new state of its record, with its group's key and its values ready for the SQL.
 import { AGGREGATES } from "../aggregates/aggregates";
 import { valueReader } from "../aggregates/value";
-import type { Config } from "../config/schema";
+import type { Config, ViewConfig } from "../config/schema";
 import type { Event } from "../events/event";
 import { dimensionReader } from "../events/fields";
 import { keyReader } from "../events/identify";
@@ -31,7 +31,7 @@ function viewFeature(view: View, events: Config["events"], calendar: Calendar): 
   const { name, table, definition } = view;
   const nullValues = events.null_values;
   const matches = matcher(definition.where, nullValues);
-  const deletes = definition.deleted_when === undefined ? () => false : matcher(definition.deleted_when, nullValues);
+  const deletes = deletionMatcher(definition, nullValues);
   const readRecord = keyReader(definition.record, nullValues, `views.${name}.record`);
   const readVersion = versionReader(name, definition.version, events, calendar.zone);
   const readColumns = columnsReader(view, nullValues, calendar);
@@ -39,15 +39,20 @@ function viewFeature(view: View, events: Config["events"], calendar: Calendar): 
     name,
     targets: [view.targetId],
     write(event, writes) {
-      if (!matches(event.fields)) return false;
-      const row = hashedKey("record", readRecord(event.fields));
       const isDeletion = deletes(event.fields);
+      if (!isDeletion && !matches(event.fields)) return false;
+      const row = hashedKey("record", readRecord(event.fields));
       const order = orderOf(readVersion(event), isDeletion, event.id);
       const columns = isDeletion ? [] : readColumns(event);
       writes.push({ kind: "replace", table, row, family: RECORD_FAMILY, order, columns });
       return true;
     },
   };
+}
+
+/** Where both name a field, `deleted_when` decides, or `{ type: saved }` would shut out `{ type: deleted }`. */
+function deletionMatcher({ where, deleted_when }: ViewConfig, nullValues: string[]) {
+  return deleted_when === undefined ? () => false : matcher({ ...where, ...deleted_when }, nullValues);
 }
 
 function columnsReader({ definition: { by, window }, slots }: View, nullValues: string[], calendar: Calendar) {

@@ -22,6 +22,10 @@ export function groupRange(values: DimensionValues, dimensionCount: number, rang
   return { from: groupKey(values, range.fromMs), to: groupKey(values, range.toMs) };
 }
 
+export function isWithin(startMs: number | null, range: TimeRange | undefined): boolean {
+  return startMs === null || range === undefined || (startMs >= range.fromMs && startMs < range.toMs);
+}
+
 export function parseGroupKey(key: Key, dimensionCount: number) {
   const segments = decodeSegments(key.slice(KEY_VERSION.length));
   const start = segments[dimensionCount];

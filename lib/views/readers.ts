@@ -11,7 +11,7 @@ export interface MetricReader {
   aggregate: Aggregate;
   filter: Filter;
   /** Adds nothing if no record of the row's group gave this metric a value. */
-  tallyRow(tally: Tally, row: Row, valueHash: string): void;
+  tallyRow: (tally: Tally, row: Row, valueHash: string) => void;
 }
 
 /** A value can leave a view, and nothing leaves a sketch. So each value has a row, and is a part of its own. */

@@ -114,15 +114,18 @@ const many = (count, definition) => Array.from({ length: count }, (_, i) => `  d
 const counts = (count) => `metrics:\n${many(count, () => "{ aggregate: count }")}`;
 const views = (count) =>
   `views:\n${many(count, (i) => `{ record: id, metrics: { m${i}: { aggregate: distinct, of: u } } }`)}`;
+const distincts = (count) =>
+  `views: { v: { record: id, metrics: { ${Array.from({ length: count }, (_, i) => `m${i}: { aggregate: distinct, of: u${i} }`)} } } }`;
 const bomb = (seed) => `a: &d0 ${seed}\nb:\n${many(5, (i) => `&d${i + 1} [${Array(30).fill(`*d${i}`)}]`)}`;
 
 test("500 definitions and 50 views are allowed", () => {
-  expect([...faultsOf(counts(500)), ...faultsOf(views(25))]).toEqual([]);
+  expect([...faultsOf(counts(500)), ...faultsOf(views(25)), ...faultsOf(distincts(4))]).toEqual([]);
 });
 
 test.each([
   ["501 definitions", counts(501), "501 definitions"],
   ["26 views with a distinct metric each", views(26), "need 52"],
+  ["5 distinct metrics in a view", distincts(5), "takes 4 distinct metrics"],
   ["over 1 MB", `# ${"é".repeat(530_000)}`, "over 1 MB"],
   ["an alias bomb", bomb("x"), "aliases expanded"],
   ["an alias bomb of long text", bomb("x".repeat(100_000)), "aliases expanded"],
