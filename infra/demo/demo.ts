@@ -44,8 +44,8 @@ Sending made-up ad traffic, and a week of history. Watch it at ${url}/
 Count an event of your own, from another terminal in this folder:
 
   echo '{"id":"mine-1","time":"${new Date().toISOString()}","type":"impression","campaign":"mine","cost":0.25}' |
-    npx bigtally publish - --url ${url}
-  npx bigtally query spend --key campaign=mine --url ${url}
+    node dist/cli.js publish - --url ${url}
+  node dist/cli.js query spend --key campaign=mine --url ${url}
 
 Send it again, and it still counts once.
 `;

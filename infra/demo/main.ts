@@ -21,7 +21,8 @@ async function main(args: string[]): Promise<void> {
 
   let url: string | undefined;
   for await (const line of createInterface(dev.stdout)) {
-    console.log(line);
+    // In a checkout the command is not on the PATH.
+    console.log(line.replace(" bigtally ", " node dist/cli.js "));
     if (url !== undefined || (url = /http:\/\/\S+/.exec(line)?.[0]) === undefined) continue;
     setImmediate(startTraffic, url);
   }
