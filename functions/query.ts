@@ -1,4 +1,8 @@
+import { dashboardRoutes } from "../lib/dashboard/routes";
 import { queryRoutes } from "../lib/query/routes";
 import { createHandler } from "./wiring";
 
-export const handler = createHandler(queryRoutes);
+export const handler = createHandler((config, services) => [
+  ...queryRoutes(config, services),
+  ...dashboardRoutes(config, services, { assetsFolder: __dirname }),
+]);

@@ -1,6 +1,7 @@
 // `npm run build`: the command, the public libraries and the function bundle, all into dist.
 import { readdirSync } from "node:fs";
 import { build } from "esbuild";
+import { dashboardPage } from "./page.mjs";
 
 const forNode = { bundle: true, platform: "node", target: "node20", logLevel: "warning" };
 
@@ -22,4 +23,5 @@ await Promise.all([
     minifyWhitespace: true,
     minifySyntax: true,
   }),
+  build(dashboardPage),
 ]);

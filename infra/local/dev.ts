@@ -15,6 +15,8 @@ import { saves, stampOf } from "./watch";
 export interface DevOptions {
   configPath: string;
   port: number;
+  /** Where the dashboard's script and style were built. */
+  assetsFolder: string;
   backend: Backend;
   services: Services;
   /** Takes a line for the person at the terminal. */
@@ -22,7 +24,8 @@ export interface DevOptions {
 }
 
 /** Serves every route on one port, and follows the metrics file. The caller closes the backend. */
-export async function startDev({ configPath, port, backend, services, say }: DevOptions): Promise<LoopbackServer> {
+export async function startDev(options: DevOptions): Promise<LoopbackServer> {
+  const { configPath, port, assetsFolder, backend, services, say } = options;
   const firstStamp = stampOf(configPath);
   const firstConfig = loadConfig(configPath);
   const abilities = await backend.probe();
@@ -34,7 +37,7 @@ export async function startDev({ configPath, port, backend, services, say }: Dev
     const { config, sources, refusals } = supportedPart(whole, abilities);
     await ensureSchema(backend.admin, config, backend.settings.prefix);
     const ingestor = new Ingestor(config, services, firstRejectOfEachReason(say));
-    handle = serve(devRoutes({ config, sources, ingestor, services, reload }), services.log);
+    handle = serve(devRoutes({ config, sources, ingestor, services, reload }, assetsFolder), services.log);
     reload.revision++;
     reload.faults = [];
     refusals.forEach(say);

@@ -1,4 +1,5 @@
 import type { Config } from "../../lib/config/schema";
+import { dashboardRoutes } from "../../lib/dashboard/routes";
 import type { Route } from "../../lib/http/route";
 import type { Ingestor } from "../../lib/ingest/ingestor";
 import { ingestRoutes } from "../../lib/ingest/routes";
@@ -7,6 +8,7 @@ import { limitRoutes } from "../../lib/limits/routes";
 import type { MetricSource } from "../../lib/metrics/source";
 import { queryRoutes } from "../../lib/query/routes";
 import type { Services } from "../../lib/writes/services";
+import { devToolRoutes } from "./dashboard/routes";
 
 /** One object for the life of `dev`, changed in place. */
 export interface ReloadState {
@@ -28,11 +30,14 @@ export interface Revision {
 }
 
 /** Every route that `dev` serves. Called again after each good save. */
-export function devRoutes({ config, sources, ingestor, services }: Revision): Route[] {
+export function devRoutes(revision: Revision, assetsFolder: string): Route[] {
+  const { config, sources, ingestor, services } = revision;
   return [
     ...ingestRoutes(ingestor, services),
     ...queryRoutes(config, services, sources),
     ...limitRoutes(config, services),
     ...jobRoutes(config, services),
+    ...dashboardRoutes(config, services, { assetsFolder, sources, isDev: true }),
+    ...devToolRoutes(revision),
   ];
 }

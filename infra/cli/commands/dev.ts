@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { InvalidArgumentError } from "commander";
 import { UserError } from "../../../lib/runtime/errors";
 import { StoreError } from "../../../lib/store/store";
@@ -38,7 +39,8 @@ export const define: DefineCommand = (command, context) => {
       try {
         const services = { ...terminalServices(context), store: backend.store };
         const say = (line: string) => void stderr.write(`${printable(line)}\n`);
-        const dev = await startDev({ configPath, port, backend, services, say });
+        const assetsFolder = join(context.packageRoot, "dist/functions");
+        const dev = await startDev({ configPath, port, assetsFolder, backend, services, say });
         const interrupted = interruption();
         stdout.write(banner(configPath, dev.url, backend));
         await interrupted;

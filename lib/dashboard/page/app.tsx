@@ -1,0 +1,74 @@
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Calendar } from "../../windows/calendar";
+import type { Catalog, DevStatus } from "../api";
+import { getJson } from "./http";
+import { Navigation } from "./navigation";
+import { Failure, Loaded } from "./parts/frames";
+import { usePlace, type Place } from "./place";
+import { PollIntervalMs, usePolled } from "./polling";
+import { View } from "./views/view";
+
+/** A deployed read is paid for, and a local one is not. */
+const POLL_INTERVAL_MS = { dev: 2000, deployed: 15_000 };
+
+export function App() {
+  const [revision, setRevision] = useState<number>();
+  const polled = usePolled(String(revision), () => getJson<Catalog>("dashboard/catalog"));
+  if (polled.value !== undefined) return <Shell catalog={polled.value} onRevision={setRevision} />;
+  return (
+    <main>
+      <Loaded polled={polled}>{() => null}</Loaded>
+    </main>
+  );
+}
+
+function Shell({ catalog, onRevision }: { catalog: Catalog; onRevision: (revision: number) => void }) {
+  const place = orFirstPage(usePlace(), catalog);
+  const calendar = useMemo(() => new Calendar(catalog), [catalog.timezone, catalog.week_starts]);
+  const [isPaused, setPaused] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  return (
+    <PollIntervalMs.Provider value={isPaused ? undefined : POLL_INTERVAL_MS[catalog.isDev ? "dev" : "deployed"]}>
+      <div class="shell">
+        <button class="skip" onClick={() => main.current?.focus()}>
+          Skip to the content
+        </button>
+        <aside>
+          <p class="brand">
+            <svg viewBox="0 0 24 24" aria-hidden="true">
+              <path d="M5 4v16M10 4v16M15 4v16M20 4v16M2 17 23 7" />
+            </svg>
+            bigtally {catalog.isDev && <span class="badge">dev</span>}
+          </p>
+          <Navigation catalog={catalog} place={place} />
+        </aside>
+        <main ref={main} tabIndex={-1}>
+          <button class={isPaused ? "live paused" : "live"} onClick={() => setPaused(!isPaused)}>
+            {isPaused ? "Resume updates" : "Pause updates"}
+          </button>
+          <View key={`${place.section}/${place.name}`} catalog={catalog} calendar={calendar} place={place} />
+          {catalog.isDev && <Reloads onRevision={onRevision} />}
+        </main>
+      </div>
+    </PollIntervalMs.Provider>
+  );
+}
+
+function orFirstPage(place: Place, { metrics: [first] }: Catalog): Place {
+  if (place.section !== "") return place;
+  return { ...place, ...(first === undefined ? { section: "ingest" } : { section: "metrics", name: first.name }) };
+}
+
+/** Follows the metrics file as it is saved. */
+function Reloads({ onRevision }: { onRevision: (revision: number) => void }) {
+  const status = usePolled("status", () => getJson<DevStatus>("dev/status")).value;
+  useEffect(() => status && onRevision(status.revision), [status?.revision]);
+  if (status === undefined || status.faults.length === 0) return null;
+  return (
+    <div class="faults">
+      <Failure title="The metrics file has faults, so its last good version stays in force">
+        <pre>{status.faults.join("\n")}</pre>
+      </Failure>
+    </div>
+  );
+}

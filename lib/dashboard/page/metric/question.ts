@@ -1,0 +1,51 @@
+// The URL's parameters are the query's own, and `range=all` beside them. With no range, the newest data is looked for.
+import type { MetricAnswer } from "../../../http/api";
+import type { Latest, MetricEntry } from "../../api";
+import { getJson } from "../http";
+import { withChanges, type Changes } from "../place";
+
+export interface MetricData {
+  /** Over all the selected keys. */
+  overall: MetricAnswer;
+  /** The top keys, if the metric has dimensions. */
+  ranked: MetricAnswer | undefined;
+  rankedBy: string | undefined;
+  isBrokenDown: boolean;
+  /** The request whose rows are charted. */
+  path: string;
+}
+
+export const DEFAULT_TOP = "10";
+export const NO_RANGE: Changes = { range: undefined, last: undefined, from: undefined, to: undefined };
+
+export const isKeyParameter = (name: string): boolean => name === "null" || name.startsWith("key.");
+
+function pick(parameters: URLSearchParams, ...names: string[]): URLSearchParams {
+  return new URLSearchParams([...parameters].filter(([name]) => names.includes(name) || isKeyParameter(name)));
+}
+
+/** Gives a function to poll. It searches for the newest data only until it finds some that is recent. */
+export function metricReader(metric: MetricEntry, parameters: URLSearchParams): () => Promise<MetricData> {
+  const { name, windows } = metric;
+  const window = parameters.get("window") ?? windows.find((kept) => kept !== "total") ?? "total";
+  const hasRange = window === "total" || Object.keys(NO_RANGE).some((part) => parameters.has(part));
+  const isFree = (dimension: string) =>
+    !parameters.has(`key.${dimension}`) && !parameters.getAll("null").includes(dimension);
+  const rankedBy = parameters.get("by") ?? metric.by.find(isFree);
+  const isBrokenDown = parameters.has("by");
+  let latest: Latest | null = null;
+
+  return async () => {
+    if (!hasRange && (latest === null || !("last" in latest))) {
+      latest = await getJson<Latest | null>(`dashboard/latest/${name}?${pick(parameters, "window").toString()}`);
+    }
+    const query = withChanges(pick(parameters, "last", "from", "to", "p"), { window, ...latest });
+    const pathWith = (changes: Changes) => `v1/metrics/${name}?${withChanges(query, changes).toString()}`;
+    const rankedPath = pathWith({ by: rankedBy, top: parameters.get("top") ?? DEFAULT_TOP });
+    const [overall, ranked] = await Promise.all([
+      getJson<MetricAnswer>(pathWith({})),
+      rankedBy === undefined ? undefined : getJson<MetricAnswer>(rankedPath),
+    ]);
+    return { overall, ranked, rankedBy, isBrokenDown, path: isBrokenDown ? rankedPath : pathWith({}) };
+  };
+}

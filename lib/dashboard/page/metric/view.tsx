@@ -1,0 +1,89 @@
+import { useMemo } from "preact/hooks";
+import type { MetricEntry } from "../../api";
+import { curlCommand } from "../format";
+import { urlOf } from "../http";
+import { Field, Select } from "../parts/controls";
+import { Card, Command, Heading, Loaded } from "../parts/frames";
+import { Ranking } from "../parts/ranking";
+import { go, linkWith, withChanges } from "../place";
+import { usePolled } from "../polling";
+import type { ViewProps } from "../views/props";
+import { FilterChips, FilterForm, selecting } from "./filters";
+import { Overview } from "./overview";
+import { DEFAULT_TOP, metricReader, type MetricData } from "./question";
+import { RangeControls } from "./range-controls";
+import { MAX_LINES } from "./series";
+
+export function MetricView(props: ViewProps & { metric: MetricEntry }) {
+  const { metric, place, calendar } = props;
+  const { parameters } = place;
+  const key = JSON.stringify([metric, withChanges(parameters, { as: undefined }).toString()]);
+  const read = useMemo(() => metricReader(metric, parameters), [key]);
+  const polled = usePolled(key, read);
+  return (
+    <>
+      <Heading {...metric} />
+      <div class="row toolbar">
+        <RangeControls metric={metric} place={place} calendar={calendar} answer={polled.value?.overall} />
+        {metric.takesPercent && (
+          <Field label="Percentile">
+            <input
+              type="number"
+              min={0}
+              max={100}
+              step="any"
+              key={parameters.get("p")}
+              defaultValue={parameters.get("p") ?? "50"}
+              onChange={({ currentTarget }) => go(place, { p: currentTarget.value || undefined })}
+            />
+          </Field>
+        )}
+        {metric.by.length > 0 && (
+          <>
+            <Select
+              label="Break down by"
+              value={parameters.get("by") ?? ""}
+              options={[["", "Nothing"], ...metric.by.map((name): [string, string] => [name, name])]}
+              onChange={(by) => go(place, { by: by || undefined })}
+            />
+            <FilterForm place={place} dimensions={metric.by} />
+          </>
+        )}
+      </div>
+      <FilterChips place={place} />
+      <Loaded polled={polled}>
+        {(data) => (
+          <>
+            <div class="columns">
+              <Overview {...props} data={data} />
+              <TopKeys {...props} data={data} />
+            </div>
+            <Command text={curlCommand(urlOf(data.path))} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function TopKeys({ place, data: { overall, ranked, rankedBy, isBrokenDown } }: ViewProps & { data: MetricData }) {
+  if (ranked === undefined || ranked.rows.length === 0) return null;
+  const top = place.parameters.get("top") ?? DEFAULT_TOP;
+  const count = (
+    <Select
+      label="Show"
+      value={top}
+      options={[...new Set([DEFAULT_TOP, "25", "100", top])].map((option) => [option, option])}
+      onChange={(chosen) => go(place, { top: chosen })}
+    />
+  );
+  return (
+    <Card title={`Top ${rankedBy ?? ""}`} actions={count}>
+      <Ranking
+        totals={ranked.totals}
+        colouredCount={isBrokenDown && overall.window !== "total" ? MAX_LINES : undefined}
+        linkOf={({ by }) => linkWith(place, selecting(place, by))}
+      />
+    </Card>
+  );
+}
