@@ -1,7 +1,9 @@
 import type { Scenario } from "../harness/scenario";
 import { events } from "./events";
+import { views } from "./views";
 
 export const SCENARIOS: Scenario[] = [
   // A line for each.
   events,
+  views,
 ];
