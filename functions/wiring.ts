@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { connectStore } from "../lib/bigtable/store";
-import { loadConfig } from "../lib/config/load";
+import { loadBuiltConfig } from "../lib/config/read";
 import type { Config } from "../lib/config/schema";
 import type { Route } from "../lib/http/route";
 import { serve, type Handler } from "../lib/http/serve";
@@ -14,7 +14,7 @@ import type { Services } from "../lib/writes/services";
 /** Gives a function's routes the real world: the bundle's metrics file, Bigtable, Pub/Sub and the clock. */
 export function createHandler(routesOf: (config: Config, services: Services) => Route[]): Handler {
   const settings = readSettings(process.env);
-  const config = loadConfig(process.env.BIGTALLY_CONFIG ?? join(__dirname, DEFAULT_METRICS_FILE));
+  const config = loadBuiltConfig(process.env.BIGTALLY_CONFIG ?? join(__dirname, DEFAULT_METRICS_FILE));
   const services: Services = {
     store: connectStore(settings),
     clock: systemClock,

@@ -1,5 +1,3 @@
-import { CronExpressionParser } from "cron-parser";
-import { messageOf } from "../runtime/errors";
 import { formatDuration } from "./duration";
 import { didYouMean, type Draft, either, nearest, type Path, show } from "./fault";
 import { coarsestDividing, NOMINAL_MS } from "./rollup-window";
@@ -14,16 +12,10 @@ interface Source {
 }
 type Sources = Map<string, Source>;
 
-// cron-parser also takes seconds, @daily, L, H, ? and #, none of which Cloud Scheduler documents.
-const CRON_TERM = /^(\*|(\d+|[a-z]{3})(-(\d+|[a-z]{3}))?)(\/\d+)?$/i;
-
 export function* jobFaults(config: Draft<Config>): Faults {
   const sources = sourcesOf(config);
   for (const [name, job] of entriesOf(config.jobs)) {
     const path = ["jobs", name];
-    const cronFault = job.schedule === undefined ? undefined : scheduleFault(job.schedule);
-    if (cronFault) yield { path: [...path, "schedule"], message: cronFault };
-
     if ("rollup" in job) {
       const source = yield* sourceFaults(sources, job.rollup, job.window, [...path, "rollup"]);
       yield* rollupFaults(job, source, config.keep, path);
@@ -100,20 +92,5 @@ function* leaderboardFaults(job: Draft<LeaderboardJobConfig>, source: Source | u
     if (dimension === undefined || source?.by?.includes(dimension) !== false) continue;
     const fix = didYouMean(nearest(dimension, source.by)) ?? "Add it to the metric's `by`, or remove it here.";
     yield { path: [...path, "by", index], message: `The metric has no dimension ${show(dimension)}. ${fix}` };
-  }
-}
-
-function scheduleFault(schedule: string): string | undefined {
-  const fix = 'Write minute, hour, day of month, month and day of week, as in "15 0 * * *".';
-  const fields = schedule.trim().split(/\s+/);
-  if (fields.length !== 5) return `${show(schedule)} does not have five fields. ${fix}`;
-  const stranger = fields.flatMap((field) => field.split(",")).find((term) => !CRON_TERM.test(term));
-  if (stranger !== undefined)
-    return `Cloud Scheduler does not take ${show(stranger)}. Use *, numbers, ranges, lists and /steps.`;
-  try {
-    CronExpressionParser.parse(schedule, { tz: "UTC" });
-    return undefined;
-  } catch (error) {
-    return `${show(schedule)} is no schedule (${messageOf(error)}). ${fix}`;
   }
 }
