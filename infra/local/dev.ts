@@ -1,6 +1,7 @@
 import { loadConfig } from "../../lib/config/load";
 import type { Config } from "../../lib/config/schema";
-import { serve, type Handler } from "../../lib/http/serve";
+import type { Route } from "../../lib/http/route";
+import { answer, serve } from "../../lib/http/serve";
 import { Ingestor } from "../../lib/ingest/ingestor";
 import type { Observer } from "../../lib/ingest/units";
 import { messageOf } from "../../lib/runtime/errors";
@@ -8,6 +9,7 @@ import type { Services } from "../../lib/writes/services";
 import type { Backend } from "./backend";
 import { listenOnLoopback, type LoopbackServer } from "./http";
 import { devRoutes, type ReloadState } from "./routes";
+import { Scheduler } from "./scheduler";
 import { ensureSchema } from "./schema";
 import { supportedPart } from "./supported";
 import { saves, stampOf } from "./watch";
@@ -30,14 +32,16 @@ export async function startDev(options: DevOptions): Promise<LoopbackServer> {
   const firstConfig = loadConfig(configPath);
   const abilities = await backend.probe();
   const reload: ReloadState = { revision: 0, faults: [] };
-  let handle: Handler;
+  let routes: Route[];
+  const scheduler = new Scheduler((request) => answer(routes, request, services.log));
 
   /** Requests under way finish on the revision that they began with, as they do in a deployment. */
   async function putInForce(whole: Config): Promise<void> {
     const { config, sources, refusals } = supportedPart(whole, abilities);
     await ensureSchema(backend.admin, config, backend.settings.prefix);
     const ingestor = new Ingestor(config, services, firstRejectOfEachReason(say));
-    handle = serve(devRoutes({ config, sources, ingestor, services, reload }, assetsFolder), services.log);
+    routes = devRoutes({ config, sources, ingestor, services, reload }, assetsFolder);
+    scheduler.follow(config);
     reload.revision++;
     reload.faults = [];
     refusals.forEach(say);
@@ -57,7 +61,7 @@ export async function startDev(options: DevOptions): Promise<LoopbackServer> {
   }
 
   await putInForce(firstConfig);
-  const server = await listenOnLoopback(port, (request, response) => handle(request, response));
+  const server = await listenOnLoopback(port, (request, response) => serve(routes, services.log)(request, response));
   const closing = new AbortController();
   const following = followSaves(closing.signal);
   return {
@@ -65,6 +69,7 @@ export async function startDev(options: DevOptions): Promise<LoopbackServer> {
     async close() {
       closing.abort();
       await Promise.all([following, server.close()]);
+      await scheduler.stop();
     },
   };
 }

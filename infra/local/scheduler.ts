@@ -13,7 +13,7 @@ const RETRY_DELAYS_MS = [5, 10, 20, 40, 60].map((seconds) => seconds * SECOND_MS
 const LONGEST_TIMER_MS = MINUTE_MS;
 
 /** Answers as the jobs function would, and never throws. */
-export type CallJob = (request: HttpRequest) => Promise<HttpResponse>;
+type CallJob = (request: HttpRequest) => Promise<HttpResponse>;
 
 interface Attempt {
   atMs: number;
@@ -24,7 +24,8 @@ interface Attempt {
 export class Scheduler {
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private readonly calls = new Map<string, Promise<unknown>>();
-  private timetable = new Map<string, Job>();
+  /** Changes when the timers are cleared, so that a call from before then sets no new one. */
+  private epoch = 0;
   private timeZone = "UTC";
 
   constructor(private readonly call: CallJob) {}
@@ -32,9 +33,9 @@ export class Scheduler {
   /** Starts, or changes over to a reloaded metrics file. */
   follow(config: Config): void {
     this.clear();
-    this.timetable = compileJobs(config, metricSources(config));
     this.timeZone = config.timezone;
-    for (const job of this.timetable.values()) this.wait(job, this.firingAfter(job, Date.now()));
+    for (const job of compileJobs(config, metricSources(config)).values())
+      this.wait(job, this.firingAfter(job, Date.now()));
   }
 
   /** Resolves once the calls under way have ended. */
@@ -46,7 +47,7 @@ export class Scheduler {
   private clear(): void {
     for (const timer of this.timers.values()) clearTimeout(timer);
     this.timers.clear();
-    this.timetable = new Map();
+    this.epoch++;
   }
 
   private firingAfter({ schedule }: Job, timeMs: number): Attempt {
@@ -56,15 +57,17 @@ export class Scheduler {
 
   private wait(job: Job, attempt: Attempt): void {
     const wake = () => (Date.now() < attempt.atMs ? this.wait(job, attempt) : this.fire(job, attempt));
-    this.timers.set(job.name, setTimeout(wake, Math.max(0, Math.min(attempt.atMs - Date.now(), LONGEST_TIMER_MS))));
+    const delayMs = Math.max(0, Math.min(attempt.atMs - Date.now(), LONGEST_TIMER_MS));
+    this.timers.set(job.name, setTimeout(wake, delayMs).unref());
   }
 
   private fire(job: Job, attempt: Attempt): void {
+    const { epoch } = this;
     // A call from before a reload may still be going.
     const earlier = this.calls.get(job.name) ?? Promise.resolve();
     const call = async () => {
       const { status } = await this.call(requestFor(job, attempt));
-      if (this.timetable.get(job.name) === job) this.wait(job, this.after(job, attempt, status < 300));
+      if (this.epoch === epoch) this.wait(job, this.after(job, attempt, status < 300));
     };
     this.calls.set(job.name, earlier.then(call));
   }

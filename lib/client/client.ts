@@ -40,8 +40,8 @@ export interface Client {
   /** One query's failure does not fail the others: tell the results apart with `isProblem`. */
   batch(queries: BatchQuery[]): Promise<BatchAnswer>;
   list(name: string, key?: Key): Promise<ListAnswer>;
-  /** The job's latest result. */
-  job(name: string): Promise<JobAnswer>;
+  /** The job's latest result. For a rollup, `key` adds that key's value. */
+  job(name: string, options?: Pick<QueryOptions, "key" | "p">): Promise<JobAnswer>;
   /** A denial is an answer, with `allowed: false`, and no error. */
   check(checks: LimitCheck[], options?: CheckOptions): Promise<LimitDecision>;
 }
@@ -68,7 +68,7 @@ export function createClient({ url, token, timeoutMs }: ClientOptions): Client {
   return {
     query: async (metric, options) => (await reader.call<MetricAnswer>(metricCall(metric, { ...options }))).body,
     list: async (name, key) => (await reader.call<ListAnswer>(readCall("lists", name, "items", { key }))).body,
-    job: async (name) => (await reader.call<JobAnswer>(readCall("jobs", name, "result"))).body,
+    job: async (name, options) => (await reader.call<JobAnswer>(readCall("jobs", name, "result", { ...options }))).body,
     batch: (queries) => batch(reader, queries),
     check: (checks, options = {}) => check(limiter, checks, options),
   };

@@ -22,8 +22,7 @@ function scheduleFault(schedule: string): string | undefined {
   if (stranger !== undefined)
     return `Cloud Scheduler does not take ${show(stranger)}. Use *, numbers, ranges, lists and /steps.`;
   try {
-    // Finding a firing also refuses dates that never come, such as the 31st of February or April.
-    CronExpressionParser.parse(schedule, { tz: "UTC" }).next();
+    CronExpressionParser.parse(schedule, { tz: "UTC" });
     return undefined;
   } catch (error) {
     return `${show(schedule)} is no schedule (${messageOf(error)}). ${fix}`;
