@@ -14,7 +14,7 @@ export interface Origin {
   index: number;
 }
 
-const MAX_FUTURE_MS = DAY_MS;
+export const MAX_FUTURE_MS = DAY_MS;
 /** Enough for the most events that fit in a message. */
 const INDEX_DIGITS = 7;
 

@@ -1,3 +1,4 @@
+import { completenessReader } from "../history/completeness";
 import type { BatchAnswer } from "../http/api";
 import { Problem } from "../http/problem";
 import { checkBody, jsonResponse, parseBody, refuseUnknownParameters, type Route } from "../http/route";
@@ -18,9 +19,13 @@ export function metricRoutes(
   calendar: Calendar,
   services: Services,
 ): Route[] {
-  const ask = (name: string, question: Question) => {
+  const completeFromMs = completenessReader(services);
+  const ask = async (name: string, question: Question) => {
     const query = checkQuestion(findByName(sources, "metric", name), question, calendar, services.clock.nowMs());
-    return answerQuery(services, calendar, query);
+    // Before the cells are read, so that an answer never claims a backfill that ended after that.
+    const fromMs = await completeFromMs(query.source.targetId(query.window));
+    const answer = await answerQuery(services, calendar, query);
+    return fromMs === null ? answer : { ...answer, completeFrom: calendar.format(fromMs) };
   };
 
   async function askAll(queries: unknown[]): Promise<BatchAnswer> {

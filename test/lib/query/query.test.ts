@@ -219,6 +219,8 @@ describe("POST /v1/batch", () => {
   });
 
   test("reads one key, or fifty, with one call", async () => {
+    // The first query in a while also reads from when each series is complete.
+    await call(routes, "/v1/metrics/spend");
     const readRows = jest.spyOn(world.services.store, "readRows");
     await ask("spend?last=30d&key.campaign=a");
     await batch({
