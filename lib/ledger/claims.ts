@@ -5,7 +5,7 @@ import { EVENTS } from "../schema/tables";
 import { toMicros } from "../store/cells";
 import { mutateAll } from "../store/mutate";
 import type { StoreAccess } from "../store/retry";
-import type { Filter, Key, Row } from "../store/store";
+import type { Filter, Key, Mutation, Row } from "../store/store";
 import type { Unit } from "../writes/delivery";
 import type { BatchId } from "./stored-batch";
 
@@ -24,14 +24,26 @@ const EMPTY = Buffer.alloc(0);
 export const claimName = ({ lane, number }: BatchId): Key => `${lane}:${number}`;
 
 export function writeClaims(access: StoreAccess, attempt: Attempt, units: ReadonlyMap<Key, Unit>): Promise<void> {
-  const records = Array.from(units, ([key, { record }]): [Key, Buffer] => [key, Buffer.from(record)]);
-  return setCells(access, attempt, claimName(attempt), records);
+  const name = claimName(attempt);
+  const entries = Array.from(units, ([key, { record }]) => ({
+    key,
+    mutations: [setCell(attempt, name, Buffer.from(record))],
+  }));
+  return mutateAll(access, EVENTS.table, entries);
 }
 
-/** A tombstone rather than a delete, which a delayed copy of the claim could land after. They expire together. */
+/**
+ * The tombstone is what withdraws a claim, since a delayed copy could land after a delete. The delete only saves
+ * keeping a duplicate's record. A tombstone and its claim have one timestamp, so they expire together.
+ */
 export function withdrawClaims(access: StoreAccess, attempt: Attempt, keys: Iterable<Key>): Promise<void> {
-  const tombstones = Array.from(keys, (key): [Key, Buffer] => [key, EMPTY]);
-  return setCells(access, attempt, claimName(attempt) + WITHDRAWN, tombstones);
+  const name = claimName(attempt);
+  const mutations: Mutation[] = [
+    setCell(attempt, name + WITHDRAWN, EMPTY),
+    { op: "deleteColumn", family: EVENTS.claims, qualifier: name },
+  ];
+  const entries = Array.from(keys, (key) => ({ key, mutations }));
+  return mutateAll(access, EVENTS.table, entries);
 }
 
 /** Expired claims linger until they are collected, and must not count. */
@@ -51,14 +63,6 @@ export function standingClaims({ cells }: Row): Claim[] {
     });
 }
 
-function setCells(access: StoreAccess, { bornMs }: Attempt, qualifier: Key, values: [Key, Buffer][]): Promise<void> {
-  const timestampMicros = toMicros(bornMs);
-  return mutateAll(
-    access,
-    EVENTS.table,
-    values.map(([key, value]) => ({
-      key,
-      mutations: [{ op: "set", family: EVENTS.claims, qualifier, timestampMicros, value }],
-    })),
-  );
+function setCell({ bornMs }: Attempt, qualifier: Key, value: Buffer): Mutation {
+  return { op: "set", family: EVENTS.claims, qualifier, timestampMicros: toMicros(bornMs), value };
 }

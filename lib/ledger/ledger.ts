@@ -7,6 +7,7 @@ import type { Services } from "../writes/services";
 import { applyBatch, finishBatch } from "./apply";
 import { sendCharges } from "./charges";
 import { withdrawClaims, writeClaims } from "./claims";
+import { KnownDuplicates } from "./known-duplicates";
 import { Lane } from "./lane";
 import { LaneBook } from "./lane-book";
 import { readLane, tryCommit, verdictOn } from "./lane-row";
@@ -30,6 +31,7 @@ export function exactlyOnce(services: Services, options: LedgerOptions): Deliver
 
 class Ledger {
   private readonly lanes: LaneBook;
+  private readonly known: KnownDuplicates;
   private lane: Lane | undefined;
 
   constructor(
@@ -37,6 +39,7 @@ class Ledger {
     private readonly options: LedgerOptions,
   ) {
     this.lanes = new LaneBook(services);
+    this.known = new KnownDuplicates(options.keepEventsMs);
   }
 
   async deliver(units: readonly Unit[], summarize: Summarize | undefined): Promise<Delivered> {
@@ -55,29 +58,34 @@ class Ledger {
   private async runBatch(lane: Lane, bornMs: number, units: readonly Unit[], summarize: Summarize | undefined) {
     const { services, lanes, options } = this;
     const attempt = { lane: lane.id, number: lane.at + 1, bornMs };
-    const firsts = firstOfEachKey(units);
+    const firsts = this.unitsToClaim(units, bornMs);
     const refusals = new Refusals(services.log);
 
     // 1. Claim. A crash from here until Commit leaves claims that a redelivery aborts.
     await writeClaims(services, attempt, firsts);
 
     // 2. Look.
-    const counted = await look({ services, lanes, ...options }, attempt, [...firsts.keys()], refusals);
+    const { counted, overdue } = await look({ services, lanes, ...options }, attempt, [...firsts.keys()], refusals);
     const isDuplicate = (unit: Unit) =>
       unit.key !== undefined && (counted.has(unit.key) || firsts.get(unit.key) !== unit);
     const duplicates = new Set(units.filter(isDuplicate));
+    for (const { key, writes } of overdue.size > 0 ? duplicates : []) {
+      const error = key === undefined ? undefined : overdue.get(key);
+      if (error !== undefined) refusals.addWrites(writes, error);
+    }
 
     // 3. Commit, once our claims on duplicates are known to be withdrawn. From here on the claims are left alone.
-    await withdrawClaims(services, attempt, counted);
+    await withdrawClaims(services, attempt, counted.keys());
     const winners = units.filter((unit) => !duplicates.has(unit));
     const writes = combine([...winners.map((unit) => unit.writes), summarize?.(duplicates) ?? []]);
     const charges = writes.charges.map((charge) => lane.withLaneTotal(charge));
     const batch = { ...attempt, committedMs: services.clock.nowMs(), writes: { ...writes, charges } };
     if (!(await this.commit(lane, batch))) return "aborted";
+    if (refusals.isEmpty && overdue.size === 0) this.known.remember(counted);
 
     // 4. Apply. A crash here leaves stored writes, which a redelivery or `recover` applies.
     const ownRefusals = await applyBatch(services, batch, sendCharges);
-    refusals.include(ownRefusals);
+    refusals.includeRows(ownRefusals);
 
     // 5. Finish.
     if (ownRefusals.isEmpty) {
@@ -103,18 +111,20 @@ class Ledger {
     return true;
   }
 
+  /** The first unit with each key, unless the key is known to be counted. All other units with keys are duplicates. */
+  private unitsToClaim(units: readonly Unit[], nowMs: number): Map<Key, Unit> {
+    const firsts = new Map<Key, Unit>();
+    for (const unit of units) {
+      const { key } = unit;
+      if (key !== undefined && !firsts.has(key) && !this.known.has(key, nowMs)) firsts.set(key, unit);
+    }
+    return firsts;
+  }
+
   private takeLane(): Lane {
     const { lane, services } = this;
     const nowMs = services.clock.nowMs();
     this.lane = undefined;
     return lane?.canStartBatch(nowMs) ? lane : new Lane(services.random.hex(LANE_ID_BYTES), nowMs);
   }
-}
-
-function firstOfEachKey(units: readonly Unit[]): Map<Key, Unit> {
-  const firsts = new Map<Key, Unit>();
-  for (const unit of units) {
-    if (unit.key !== undefined && !firsts.has(unit.key)) firsts.set(unit.key, unit);
-  }
-  return firsts;
 }

@@ -7,7 +7,7 @@ import { readKeys } from "../store/read";
 import { StoreError, type Key } from "../store/store";
 import type { Refusals } from "../writes/refusals";
 import type { Services } from "../writes/services";
-import { completeBatch } from "./apply";
+import { completeBatch, OverdueBatch } from "./apply";
 import { claimName, standingClaims, unexpiredClaims, type Attempt } from "./claims";
 import type { LaneBook } from "./lane-book";
 import { tryAbort, type Verdict } from "./lane-row";
@@ -31,8 +31,15 @@ interface Rival extends Attempt {
 
 const isCommitted = ({ verdict }: Rival) => verdict === "pending" || verdict === "applied";
 
-/** Resolves with the keys that another batch has counted, once that batch is applied but for `refusals`. */
-export async function look(context: LookContext, own: Attempt, keys: Key[], refusals: Refusals): Promise<Set<Key>> {
+export interface Findings {
+  /** The keys that another batch has counted, and when it claimed each. */
+  counted: Map<Key, number>;
+  /** Those of them whose batch is too old to apply. */
+  overdue: Map<Key, OverdueBatch>;
+}
+
+/** Resolves once each batch that has counted one of the keys is applied, but for `refusals` and what is overdue. */
+export async function look(context: LookContext, own: Attempt, keys: Key[], refusals: Refusals): Promise<Findings> {
   const rivals = await findRivals(context, own, keys);
   await inParallel([...groupBy(rivals, ({ lane }) => lane)], PARALLEL_RIVALS, async ([lane, batches]) => {
     const verdicts = await context.lanes.verdicts(
@@ -41,24 +48,38 @@ export async function look(context: LookContext, own: Attempt, keys: Key[], refu
     );
     for (const [index, rival] of batches.entries()) rival.verdict = verdicts[index] ?? "undecided";
   });
-  const countedKeys = () => new Set(rivals.filter(isCommitted).flatMap((rival) => rival.keys));
 
-  // A rival for units that are already counted will withdraw, as we shall, so there is nothing to contest.
-  const counted = countedKeys();
-  const contenders = rivals.filter(
-    (rival) => rival.verdict === "undecided" && rival.keys.some((key) => !counted.has(key)),
-  );
+  const counted = countedKeys(rivals);
+  const undecided = rivals.filter(({ verdict }) => verdict === "undecided");
   const giveUpMs = context.services.clock.nowMs() + PATIENCE_MS;
-  await inParallel(contenders, PARALLEL_RIVALS, async (rival) => {
-    rival.verdict = await contest(context, rival, isOlder(rival, own) ? giveUpMs : 0);
+  await inParallel(undecided, PARALLEL_RIVALS, async (rival) => {
+    // Units that are already counted need no contest. Their winner may be this rival, though, if it has committed
+    // since we read its lane, and the batch that we took for the winner has withdrawn since we read the claims.
+    rival.verdict = await (rival.keys.every((key) => counted.has(key))
+      ? context.lanes.verdict(rival)
+      : contest(context, rival, isOlder(rival, own) ? giveUpMs : 0));
   });
 
   // We are about to acknowledge these units, so their writes must be in, whether or not their owner is alive.
   const unapplied = rivals.filter(({ verdict }) => verdict === "pending");
+  const overdue = new Map<Key, OverdueBatch>();
   await inParallel(unapplied, PARALLEL_RIVALS, async (rival) => {
-    refusals.include(await completeBatch(context.services, rival));
+    try {
+      refusals.includeRows(await completeBatch(context.services, rival));
+    } catch (error) {
+      if (!(error instanceof OverdueBatch)) throw error;
+      for (const key of rival.keys) overdue.set(key, error);
+    }
   });
-  return countedKeys();
+  return { counted: countedKeys(rivals), overdue };
+}
+
+function countedKeys(rivals: Rival[]): Map<Key, number> {
+  const claimedMs = new Map<Key, number>();
+  for (const { keys, bornMs } of rivals.filter(isCommitted)) {
+    for (const key of keys) claimedMs.set(key, Math.min(bornMs, claimedMs.get(key) ?? Infinity));
+  }
+  return claimedMs;
 }
 
 async function findRivals({ services, keepEventsMs }: LookContext, own: Attempt, keys: Key[]): Promise<Rival[]> {
@@ -74,8 +95,8 @@ async function findRivals({ services, keepEventsMs }: LookContext, own: Attempt,
     if (row.cells.length === 1) continue;
     for (const claim of standingClaims(row)) {
       const name = claimName(claim);
-      if (name !== ownName)
-        getOrAdd(rivals, name, (): Rival => ({ ...claim, keys: [], verdict: "undecided" })).keys.push(row.key);
+      if (name === ownName) continue;
+      getOrAdd(rivals, name, (): Rival => ({ ...claim, keys: [], verdict: "undecided" })).keys.push(row.key);
     }
   }
   return [...rivals.values()];

@@ -8,12 +8,13 @@ const TABLES = { cell: METRICS.table, watch: METRICS.table, append: LISTS.table,
 /** The rows that Bigtable refused for good, as when one is too large. They fail only the messages that write to them. */
 export class Refusals {
   private readonly errors = new Map<string, StoreError>();
+  private readonly writes = new Map<Write, StoreError>();
   private readonly alarms = new Set<string>();
 
   constructor(private readonly log: Log) {}
 
   get isEmpty(): boolean {
-    return this.errors.size === 0;
+    return this.errors.size + this.writes.size === 0;
   }
 
   /** Runs `write`. A refusal is recorded against `rows`; any other failure is thrown. */
@@ -35,7 +36,12 @@ export class Refusals {
     this.log({ severity: "ERROR", event: "row_refused", message, table, code: error.code });
   }
 
-  include(other: Refusals): void {
+  /** Fails the messages that these very writes belong to, and no others on the same rows. */
+  addWrites(writes: readonly Write[], error: StoreError): void {
+    for (const write of writes) this.writes.set(write, error);
+  }
+
+  includeRows(other: Refusals): void {
     for (const [row, error] of other.errors) this.errors.set(row, error);
   }
 
@@ -43,7 +49,8 @@ export class Refusals {
   errorFor(writes: readonly Write[]): StoreError | undefined {
     if (this.isEmpty) return undefined;
     for (const write of writes) {
-      const error = this.errors.get(`${"table" in write ? write.table : TABLES[write.kind]}/${write.row}`);
+      const table = "table" in write ? write.table : TABLES[write.kind];
+      const error = this.writes.get(write) ?? this.errors.get(`${table}/${write.row}`);
       if (error !== undefined) return error;
     }
     return undefined;

@@ -1,11 +1,12 @@
 // `npm run simulate`. The simulation runs as a bundle, which is several times faster than under jest, and which lets
-// `--without RULE` break one of the protocol's rules in the bundle alone.
+// WITHOUT=RULE break one of the protocol's rules in the bundle alone.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { withoutRule } from "./rules.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "bigtally-simulation-"));
@@ -18,6 +19,7 @@ try {
     platform: "node",
     packages: "external",
     sourcemap: "inline",
+    plugins: process.env.WITHOUT ? [withoutRule(process.env.WITHOUT)] : [],
   });
   const { status } = spawnSync(process.execPath, ["--enable-source-maps", outfile, ...process.argv.slice(2)], {
     stdio: "inherit",

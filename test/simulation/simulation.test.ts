@@ -7,7 +7,7 @@ const countEach = Math.max(200, Math.ceil(SCHEDULES / SCENARIOS.length));
 
 describe.each(SCENARIOS.map(({ name }) => name))("the scenario %s", (name) => {
   test(`passes ${countEach} schedules, and reaches every case that it names`, () => {
-    const { status, stdout, stderr } = simulate("--scenario", name, "--count", countEach);
+    const { status, stdout, stderr } = simulate(["--scenario", name, "--count", countEach]);
     expect(stderr).toBe("");
     expect(stdout).toContain(`${countEach} schedules passed.`);
     expect(status).toBe(0);
@@ -15,7 +15,7 @@ describe.each(SCENARIOS.map(({ name }) => name))("the scenario %s", (name) => {
 });
 
 test("a seed replays step for step, and another seed does not", () => {
-  const traceOf = (seed) => simulate("--seed", seed, "--count", 1, "--trace").stdout.replace(/ in [\d.]+ s/g, "");
+  const traceOf = (seed) => simulate(["--seed", seed, "--count", 1, "--trace"]).stdout.replace(/ in [\d.]+ s/g, "");
   const trace = traceOf(7);
   expect(trace).toContain("acknowledges");
   expect(traceOf(7)).toBe(trace);

@@ -38,6 +38,8 @@ export interface Run {
   engine: Engine;
   /** The same behind the usual port, with the true time. For checks. */
   services: Services;
+  /** What every process has logged so far. */
+  logs: LogEntry[];
   /** Publishes events, given as objects or as lines. Messages that share an identity are a publisher's retries. */
   publish(events: (object | string)[], options?: { afterMs?: number; identity?: string }): void;
   /**

@@ -32,6 +32,7 @@ export async function runSchedule(scenario: Scenario, seed: number, count: Run["
     configs,
     engine,
     services,
+    logs,
     count,
     after: (delayMs, action) => scheduler.after(delayMs, action),
     actor: (name, work, { afterMs = 0, once = false } = {}) => actors.start(name, work, afterMs, once),

@@ -50,6 +50,8 @@ export const events: Scenario = {
         const isApplied = shop.appliedTest(run);
         for (const { id } of events.filter((event) => !isBad(event))) {
           const payloads = pool.filter((event) => event.id === id && !isBad(event));
+          // A duplicate is held back only by a refusal of its own rows. The winner's message is held back by the rest.
+          if (payloads.length > 1 && run.logs.some(({ event }) => event === "row_refused")) continue;
           const isIn = payloads.some((event) => event.type !== "sale" || isApplied(event));
           assert.ok(isIn, `Acknowledged early, or doubled: event ${id} of ${identity}`);
         }

@@ -1,9 +1,13 @@
 import type { Scenario } from "../harness/scenario";
+import { charges } from "./charges";
 import { events } from "./events";
 import { views } from "./views";
+import { slices } from "./slices";
 
 export const SCENARIOS: Scenario[] = [
   // A line for each.
   events,
   views,
+  slices,
+  charges,
 ];

@@ -1,0 +1,3 @@
+import { testWithout } from "./without-rule";
+
+testWithout(["fence", "tombstones", "commit-check", "help"]);
