@@ -1,4 +1,4 @@
-import { fork } from "node:child_process";
+import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -12,10 +12,12 @@ export interface FunctionOptions {
   target: "ingest" | "query" | "limit" | "jobs";
   /** Besides this, the process inherits only PATH. `PORT` picks the port; by default it is a free one. */
   environment: Record<string, string>;
+  nodeOptions?: string[];
 }
 
 export interface FunctionProcess {
   url: string;
+  child: ChildProcess;
   /** Standard output and standard error so far. */
   output(): string;
   /** Resolves once the process has ended. SIGKILL is a crash. */
@@ -23,13 +25,14 @@ export interface FunctionProcess {
 }
 
 /** Runs one function as Cloud Run does, under the functions framework's command, but on loopback. */
-export async function startFunction({ bundleDir, target, environment }: FunctionOptions): Promise<FunctionProcess> {
+export async function startFunction(options: FunctionOptions): Promise<FunctionProcess> {
+  const { bundleDir, target, environment, nodeOptions = [] } = options;
   // The command finds only the functions that were registered with its own copy of the framework.
   const installed = join(bundleDir, "node_modules");
   const nodeModules = existsSync(installed) ? installed : NODE_MODULES;
   const child = fork(resolve(nodeModules, FRAMEWORK_COMMAND), [`--target=${target}`], {
     cwd: bundleDir,
-    execArgv: ["--require", join(__dirname, "listen-on-loopback.cjs")],
+    execArgv: ["--require", join(__dirname, "listen-on-loopback.cjs"), ...nodeOptions],
     env: {
       PATH: process.env.PATH,
       NODE_PATH: nodeModules,
@@ -47,6 +50,7 @@ export async function startFunction({ bundleDir, target, environment }: Function
   if (port === undefined) throw new Error(`The ${target} function ended before it listened:\n${output}`);
   return {
     url: `http://127.0.0.1:${port}`,
+    child,
     output: () => output,
     async stop(signal = "SIGKILL") {
       child.kill(signal);

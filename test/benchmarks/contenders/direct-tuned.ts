@@ -1,0 +1,28 @@
+// Direct, on bigtally's transport: the bare stub, outside the framework's domain, with our protobuf encoding.
+import { Metadata } from "@grpc/grpc-js";
+import { Writer } from "protobufjs/minimal";
+import { Channel } from "../../../lib/bigtable/channel";
+import { tablePath } from "../../../lib/bigtable/names";
+import { finish, writeKey, writeText } from "../../../lib/bigtable/wire/fields";
+import { VALUE, writeMutations } from "../../../lib/bigtable/wire/mutations";
+import { readSettings } from "../../../lib/runtime/settings";
+import { onEachRow } from "./push";
+
+const settings = readSettings(process.env);
+const channel = new Channel(settings);
+const tableName = tablePath(settings, "metrics");
+const metadata = new Metadata();
+metadata.set("x-goog-request-params", `table_name=${encodeURIComponent(tableName)}`);
+
+onEachRow((rowKey, adds) => {
+  const mutations = adds.map(({ window, startMs, measure, amount }) => ({
+    op: "add",
+    family: `sum_${window}`,
+    qualifier: measure,
+    timestampMicros: startMs * 1000,
+    input: BigInt(amount),
+  }));
+  const writer = writeKey(writeText(Writer.create(), 1, tableName), 2, rowKey);
+  writeMutations(writer, 3, mutations, VALUE.raw);
+  return channel.unary({ method: "MutateRow", request: finish(writer), metadata, timeoutMs: 5000 });
+});

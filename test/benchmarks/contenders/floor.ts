@@ -1,0 +1,4 @@
+// Parses and answers. No contender can cost less.
+import { onEvents } from "./push";
+
+onEvents(() => {});

@@ -1,0 +1,12 @@
+import { v2 } from "@google-cloud/bigtable-api";
+import { emulatorEndpoint } from "../../../lib/bigtable/emulator-endpoint";
+import { tablePath } from "../../../lib/bigtable/names";
+import { readSettings } from "../../../lib/runtime/settings";
+
+const settings = readSettings(process.env);
+
+export const tableName = tablePath(settings, "metrics");
+export const client = new v2.BigtableClient({
+  projectId: settings.project,
+  ...emulatorEndpoint("BIGTABLE_EMULATOR_HOST", settings.bigtableEmulator),
+});

@@ -1,0 +1,35 @@
+export interface Options {
+  runCount: number;
+  /** Of each measurement. Warming up takes half as long again. */
+  durationMs: number;
+}
+
+/** A suite's findings, as Markdown. */
+export type Suite = (options: Options) => Promise<string>;
+
+const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+export const show = (value: number) => threeDigits.format(value);
+
+export function table(header: string[], rows: (string | number)[][]): string {
+  const line = (cells) => `| ${cells.map((cell) => (typeof cell === "number" ? show(cell) : cell)).join(" | ")} |`;
+  return [header, header.map(() => "---"), ...rows].map(line).join("\n");
+}
+
+const verdict = (isMet: boolean, value: number, target: number) =>
+  isMet ? "met" : `**missed** by ${Math.ceil(100 * Math.abs(value / target - 1))}%`;
+
+export const atLeast = (what: string, value: number, target: number) => [
+  what,
+  value,
+  `at least ${target}`,
+  verdict(value >= target, value, target),
+];
+export const atMost = (what: string, value: number, target: number) => [
+  what,
+  value,
+  `at most ${target}`,
+  verdict(value <= target, value, target),
+];
+export const targets = (rows: (string | number)[][]) => table(["Figure", "Measured", "Target", ""], rows);
+
+export const note = (text: string) => void process.stderr.write(`${text}\n`);

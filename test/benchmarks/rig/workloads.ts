@@ -1,0 +1,115 @@
+// Seeded ad impressions of about 200 bytes. Each touches three rows, with two sums in three windows.
+import { createHash } from "node:crypto";
+
+export interface Workload {
+  keys: "hot" | "spread";
+  eventsPerMessage: 1 | 500;
+}
+
+export interface PushMessage {
+  body: Buffer;
+  events: Impression[];
+}
+
+export interface Impression {
+  campaign: string;
+  country: string;
+  /** In ten-thousandths. */
+  cost: number;
+  isRepeat: boolean;
+}
+
+export const WORKLOADS: Workload[] = [
+  { keys: "hot", eventsPerMessage: 500 },
+  { keys: "spread", eventsPerMessage: 500 },
+  { keys: "hot", eventsPerMessage: 1 },
+  { keys: "spread", eventsPerMessage: 1 },
+];
+
+export const titleOf = ({ keys, eventsPerMessage }: Workload) =>
+  `${keys === "hot" ? "Hot" : "Spread"}, ${eventsPerMessage}`;
+export const inFlightOf = ({ eventsPerMessage }: Workload) => (eventsPerMessage === 1 ? 80 : 8);
+
+const WINDOWS = ["hour", "day", "total"];
+const GROUPINGS = ["", "campaign", "country"];
+const HOT_CAMPAIGNS = 100;
+const SPREAD_CAMPAIGNS = 1_000_000;
+const COUNTRIES = "US GB DE FR IN BR JP CA AU ES IT NL SE PL MX KR ID TR NG ZA".split(" ");
+const HOUR_START_MS = Date.UTC(2026, 2, 2, 10);
+
+export function metricsFile({ hasIds = true, delivery = "exactly-once" } = {}) {
+  const metrics = GROUPINGS.flatMap((grouping) => {
+    const common = { where: { type: "impression" }, by: grouping === "" ? [] : [grouping], windows: WINDOWS };
+    return [
+      [`count_${grouping || "all"}`, { aggregate: "count", ...common }],
+      [`cost_${grouping || "all"}`, { aggregate: "sum", of: "cost", decimals: 4, ...common }],
+    ];
+  });
+  return { delivery, events: { ...(hasIds && { id: "id" }), time: "time" }, metrics: Object.fromEntries(metrics) };
+}
+
+/** `repeatShare` of the events are copies of one of the last 10,000, as a publisher's retries would be. */
+export function createMessages(workload: Workload, messageCount: number, repeatShare = 0): PushMessage[] {
+  const random = seededRandom();
+  const pickCampaign = workload.keys === "hot" ? zipf(HOT_CAMPAIGNS) : (at) => Math.floor(at * SPREAD_CAMPAIGNS);
+  const recent: { line: string; event: Impression }[] = [];
+  let eventCount = 0;
+
+  function nextEvent() {
+    if (recent.length > 0 && random() < repeatShare) {
+      const { line, event } = recent[Math.floor(random() * recent.length)];
+      return { line, event: { ...event, isRepeat: true } };
+    }
+    const campaign = `c${pickCampaign(random())}`;
+    const country = COUNTRIES[Math.floor(random() * COUNTRIES.length)];
+    const cost = 1 + Math.floor(random() * 9999);
+    const line = JSON.stringify({
+      id: createHash("md5").update(String(eventCount)).digest("hex"),
+      time: new Date(HOUR_START_MS + Math.floor(random() * 3_600_000)).toISOString(),
+      type: "impression",
+      campaign,
+      country,
+      cost: cost / 10_000,
+      page: `/articles/${100_000 + Math.floor(random() * 900_000)}`,
+      device: "mobile",
+    });
+    return (recent[eventCount++ % 10_000] = { line, event: { campaign, country, cost, isRepeat: false } });
+  }
+
+  return Array.from({ length: messageCount }, (_, index) => {
+    const events = Array.from({ length: workload.eventsPerMessage }, nextEvent);
+    const data = Buffer.from(events.map(({ line }) => line).join("\n")).toString("base64");
+    const message = { data, messageId: String(index), publishTime: new Date(HOUR_START_MS).toISOString() };
+    const body = Buffer.from(JSON.stringify({ message, subscription: "projects/p/subscriptions/s" }));
+    return { body, events: events.map(({ event }) => event) };
+  });
+}
+
+export const totalName = (grouping: string, value: string, measure: string, window: string) =>
+  `${grouping}/${value}/${measure}/${window}`;
+
+/** What every cell should hold, from the generator's own integers. */
+export function expectedTotals(messages: PushMessage[]): Map<string, number> {
+  const totals = new Map<string, number>();
+  const add = (name, amount) => totals.set(name, (totals.get(name) ?? 0) + amount);
+  for (const event of messages.flatMap(({ events }) => events).filter(({ isRepeat }) => !isRepeat)) {
+    for (const grouping of GROUPINGS) {
+      for (const window of WINDOWS) {
+        add(totalName(grouping, event[grouping] ?? "", "count", window), 1);
+        add(totalName(grouping, event[grouping] ?? "", "cost", window), event.cost);
+      }
+    }
+  }
+  return totals;
+}
+
+/** Park and Miller's generator. */
+function seededRandom(state = 20_260_302) {
+  return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
+}
+
+function zipf(count: number) {
+  let total = 0;
+  const cumulative = Array.from({ length: count }, (_, rank) => (total += 1 / (rank + 1)));
+  return (at: number) => cumulative.findIndex((weight) => weight >= at * total);
+}
