@@ -1,10 +1,10 @@
-// Calls on the generated client's bare gRPC stub. The client's own methods resend writes, and cost more CPU.
+// Calls on the generated client's gRPC channel. The client's own methods resend writes, and cost more CPU.
 import { BigtableClient } from "@google-cloud/bigtable-api/build/src/v2/bigtable_client";
-import type { Client, Metadata } from "@grpc/grpc-js";
+import { status, type Client, type Metadata } from "@grpc/grpc-js";
 import type { Settings } from "../runtime/settings";
 import { StoreError } from "../store/store";
 import { clientOptions } from "./client-options";
-import { credentialsError, toStoreError } from "./errors";
+import { credentialsError, errorOfStatus } from "./errors";
 import { outsideDomain } from "./outside-domain";
 
 export interface Call {
@@ -14,8 +14,9 @@ export interface Call {
   timeoutMs: number;
 }
 
+type OnResponse = (response: Buffer) => "stop" | undefined;
+
 const SERVICE = "/google.bigtable.v2.Bigtable/";
-const asIs = (bytes: Buffer) => bytes;
 
 export class Channel {
   private readonly options;
@@ -27,52 +28,25 @@ export class Channel {
     this.options = clientOptions(settings);
   }
 
-  unary({ method, request, metadata, timeoutMs }: Call): Promise<Buffer> {
-    return this.start(timeoutMs, (stub, deadline, resolve, reject) => {
-      stub.makeUnaryRequest(SERVICE + method, asIs, asIs, request, metadata, { deadline }, (error, response) => {
-        if (response === undefined) reject(toStoreError(error));
-        else resolve(response);
-      });
-    });
+  async unary(call: Call): Promise<Buffer> {
+    const responses: Buffer[] = [];
+    await this.stream(call, (response) => void responses.push(response));
+    if (responses[0] === undefined) throw new StoreError("INTERNAL", "Bigtable ended the call with no response.");
+    return responses[0];
   }
 
   /** What `onResponse` throws ends the call, and is passed on unchanged. */
-  stream(call: Call, onResponse: (response: Buffer) => "stop" | undefined): Promise<"stopped" | "ended"> {
-    const { method, request, metadata, timeoutMs } = call;
-    return this.start(timeoutMs, (stub, deadline, resolve, reject) => {
-      const stream = stub.makeServerStreamRequest(SERVICE + method, asIs, asIs, request, metadata, { deadline });
-      const onData = (response: Buffer) => {
-        try {
-          if (onResponse(response) !== "stop") return;
-          resolve("stopped");
-        } catch (error) {
-          reject(error);
-        }
-        stream.off("data", onData).cancel();
-      };
-      stream.on("data", onData);
-      stream.on("error", (error) => reject(toStoreError(error)));
-      stream.on("end", () => resolve("ended"));
-    });
+  stream(call: Call, onResponse: OnResponse): Promise<"stopped" | "ended"> {
+    if (this.isClosed) return Promise.reject(closedError());
+    const deadline = Date.now() + call.timeoutMs;
+    const sendOn = (stub: Client) =>
+      this.isClosed ? Promise.reject(closedError()) : send(stub, call, deadline, onResponse);
+    return outsideDomain(() => (this.stub ? sendOn(this.stub) : this.openWithin(call.timeoutMs).then(sendOn)));
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     (await this.opening?.catch(() => undefined))?.close();
-  }
-
-  private start<T>(
-    timeoutMs: number,
-    send: (stub: Client, deadline: number, resolve: (result: T) => void, reject: (error: unknown) => void) => void,
-  ): Promise<T> {
-    const deadline = Date.now() + timeoutMs;
-    const sendOn = (stub: Client) =>
-      new Promise<T>((resolve, reject) => {
-        if (this.isClosed) reject(closedError());
-        else send(stub, deadline, resolve, reject);
-      });
-    if (this.isClosed) return Promise.reject(closedError());
-    return outsideDomain(() => (this.stub ? sendOn(this.stub) : this.openWithin(timeoutMs).then(sendOn)));
   }
 
   /** Finding credentials can hang, so it counts against the call's deadline. If it fails, the next call tries again. */
@@ -90,6 +64,30 @@ export class Channel {
       void opening.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }
+}
+
+/** The channel holds the credentials. The stub's own methods would add a stack trace and a stream to every call. */
+function send(stub: Client, { method, request, metadata }: Call, deadline: number, onResponse: OnResponse) {
+  return new Promise<"stopped" | "ended">((resolve, reject: (error: unknown) => void) => {
+    const call = stub.getChannel().createCall(SERVICE + method, deadline, null, null, null);
+    call.start(metadata, {
+      onReceiveMetadata: () => undefined,
+      onReceiveMessage(response: Buffer) {
+        try {
+          if (onResponse(response) !== "stop") return call.startRead();
+          resolve("stopped");
+        } catch (error) {
+          reject(error);
+        }
+        call.cancelWithStatus(status.CANCELLED, "The caller has read enough");
+      },
+      onReceiveStatus: ({ code, details }) =>
+        code === status.OK ? resolve("ended") : reject(errorOfStatus(code, details)),
+    });
+    call.sendMessageWithContext({}, request);
+    call.halfClose();
+    call.startRead();
+  });
 }
 
 const closedError = () => new StoreError("FAILED_PRECONDITION", "The connection to Bigtable was closed.");

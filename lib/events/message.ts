@@ -95,6 +95,8 @@ function elementEnds(text: string): number[] | undefined {
 }
 
 function isOneDocument(text: string): boolean {
+  // No document holds this, and nearly all JSON Lines do, which spares them a failed parse.
+  if (text.includes("}\n{")) return false;
   try {
     JSON.parse(text);
     return true;

@@ -31,12 +31,13 @@ export function epochMs(value: unknown, digitsPastSeconds: number): number | und
 function fromText(match: RegExpExecArray, zone: Zone): number | undefined {
   const part = (index: number) => Number(match[index] ?? 0);
   const [year, month, day, hour, minute, second] = [part(1), part(2), part(3), part(4), part(5), part(6)];
-  const date = new Date(0);
-  date.setUTCFullYear(year, month - 1, day);
-  if (date.getUTCMonth() !== month - 1 || hour > 23 || minute > 59 || second > 60 || part(10) > 23) return undefined;
+  if (month < 1 || month > 12 || day < 1 || (day > 28 && day > new Date(Date.UTC(year, month, 0)).getUTCDate())) {
+    return undefined;
+  }
+  if (hour > 23 || minute > 59 || second > 60 || part(10) > 23) return undefined;
   const milliseconds = Number((match[7] ?? "").slice(0, 3).padEnd(3, "0"));
-  // A leap second belongs to the minute that it ends.
-  const wallMs = date.setUTCHours(hour, minute, Math.min(second, 59), milliseconds);
+  // Date.UTC would take the year 0070 for 1970. A leap second belongs to the minute that it ends.
+  const wallMs = Date.UTC(Math.max(year, 100), month - 1, day, hour, minute, Math.min(second, 59), milliseconds);
   if (match[8] !== undefined) return wallMs;
   if (match[9] === undefined) return zone.instantOf(wallMs);
   return wallMs - (match[9] === "-" ? -1 : 1) * (part(10) * 60 + part(11)) * MINUTE_MS;

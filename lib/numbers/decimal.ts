@@ -10,15 +10,33 @@ export interface Decimal {
 const MAX_DIGITS = 400;
 const NUMBER_TEXT = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?$/;
 
-export const powerOfTen = (exponent: number): bigint => (exponent === 0 ? 1n : 10n ** BigInt(exponent));
+/** No two decimals of up to this many digits have the same double. */
+const DOUBLE_DIGITS = 15;
+const SMALL_POWERS = Array.from({ length: 32 }, (_, exponent) => 10n ** BigInt(exponent));
+
+export const powerOfTen = (exponent: number): bigint => SMALL_POWERS[exponent] ?? 10n ** BigInt(exponent);
 export const magnitude = (value: bigint): bigint => (value < 0n ? -value : value);
 export const fitsInt64 = (value: bigint): boolean => BigInt.asIntN(64, value) === value;
 
 /** Takes a number or its text. A double is read by its shortest spelling, so 0.1 is one tenth. */
 export function parseDecimal(value: unknown): Decimal | undefined {
-  if (typeof value === "number" && Number.isSafeInteger(value)) return { units: BigInt(value), scale: 0 };
-  if (typeof value !== "number" && typeof value !== "string") return undefined;
-  const text = String(value).trim();
+  if (typeof value === "number") return shortDecimal(value) ?? parseText(String(value));
+  return typeof value === "string" ? parseText(value.trim()) : undefined;
+}
+
+/** Finds the spelling of an everyday number by arithmetic, which is many times faster than printing it. */
+function shortDecimal(value: number): Decimal | undefined {
+  if (Number.isSafeInteger(value)) return { units: BigInt(value), scale: 0 };
+  for (let scale = 1, power = 10; scale <= DOUBLE_DIGITS; scale++, power *= 10) {
+    const units = Math.round(value * power);
+    if (Math.abs(units) >= 10 ** DOUBLE_DIGITS) break;
+    // Division is rounded exactly as parsing is.
+    if (units / power === value) return { units: BigInt(units), scale };
+  }
+  return undefined;
+}
+
+function parseText(text: string): Decimal | undefined {
   const match = text.length > MAX_DIGITS ? null : NUMBER_TEXT.exec(text);
   if (match === null) return undefined;
   const [, sign = "", whole = "", fraction = "", exponent = "0"] = match;
@@ -38,7 +56,8 @@ export function compareDecimals(a: Decimal, b: Decimal): number {
 
 /** The value in units of `10^-scale`, rounded half to even. */
 export function roundToUnits({ units, scale: from }: Decimal, scale: number): bigint {
-  return from <= scale ? units * powerOfTen(scale - from) : divideHalfEven(units, powerOfTen(from - scale));
+  if (from === scale) return units;
+  return from < scale ? units * powerOfTen(scale - from) : divideHalfEven(units, powerOfTen(from - scale));
 }
 
 /** The value in units of `10^-scale`, or undefined if that would round it. */
