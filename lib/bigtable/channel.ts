@@ -5,7 +5,6 @@ import type { Settings } from "../runtime/settings";
 import { StoreError } from "../store/store";
 import { clientOptions } from "./client-options";
 import { credentialsError, errorOfStatus } from "./errors";
-import { outsideDomain } from "./outside-domain";
 
 export interface Call {
   method: "ReadRows" | "MutateRows" | "CheckAndMutateRow" | "ReadModifyWriteRow";
@@ -41,7 +40,7 @@ export class Channel {
     const deadline = Date.now() + call.timeoutMs;
     const sendOn = (stub: Client) =>
       this.isClosed ? Promise.reject(closedError()) : send(stub, call, deadline, onResponse);
-    return outsideDomain(() => (this.stub ? sendOn(this.stub) : this.openWithin(call.timeoutMs).then(sendOn)));
+    return this.stub ? sendOn(this.stub) : this.openWithin(call.timeoutMs).then(sendOn);
   }
 
   async close(): Promise<void> {

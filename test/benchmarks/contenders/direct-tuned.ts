@@ -1,10 +1,11 @@
-// Direct, on bigtally's transport: the bare stub, outside the framework's domain, with our protobuf encoding.
+// Direct, on bigtally's transport: the bare channel, outside the framework's domain, with our protobuf encoding.
 import { Metadata } from "@grpc/grpc-js";
 import { Writer } from "protobufjs/minimal";
 import { Channel } from "../../../lib/bigtable/channel";
 import { tablePath } from "../../../lib/bigtable/names";
 import { finish, writeKey, writeText } from "../../../lib/bigtable/wire/fields";
 import { VALUE, writeMutations } from "../../../lib/bigtable/wire/mutations";
+import { outsideDomain } from "../../../lib/runtime/outside-domain";
 import { readSettings } from "../../../lib/runtime/settings";
 import { onEachRow } from "./push";
 
@@ -24,5 +25,6 @@ onEachRow((rowKey, adds) => {
   }));
   const writer = writeKey(writeText(Writer.create(), 1, tableName), 2, rowKey);
   writeMutations(writer, 3, mutations, VALUE.raw);
-  return channel.unary({ method: "MutateRow", request: finish(writer), metadata, timeoutMs: 5000 });
+  const call = { method: "MutateRow", request: finish(writer), metadata, timeoutMs: 5000 };
+  return outsideDomain(() => channel.unary(call));
 });

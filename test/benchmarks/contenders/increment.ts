@@ -1,15 +1,18 @@
 // The least that a rate limiter could do: one increment, on bigtally's own transport.
 import { http } from "@google-cloud/functions-framework";
 import { connectStore } from "../../../lib/bigtable/store";
+import { outsideDomain } from "../../../lib/runtime/outside-domain";
 import { readSettings } from "../../../lib/runtime/settings";
 
 const store = connectStore(readSettings(process.env));
 
-http("limit", async (request, response) => {
+http("limit", (request, response) => outsideDomain(() => increment(request, response)));
+
+async function increment(request, response) {
   const [cell] = await store.readModifyWriteRow({
     table: "limits",
     key: request.body.checks[0].key.api_key,
     rules: [{ op: "increment", family: "spent_short", qualifier: "spent", amount: 1n }],
   });
   response.json({ spent: Number(cell.value.readBigInt64BE()) });
-});
+}

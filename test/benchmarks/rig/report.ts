@@ -2,6 +2,7 @@ export interface Options {
   runCount: number;
   /** Of each measurement. Warming up takes half as long again. */
   durationMs: number;
+  chartPath?: string;
 }
 
 /** A suite's findings, as Markdown. */

@@ -30,6 +30,10 @@ export const titleOf = ({ keys, eventsPerMessage }: Workload) =>
   `${keys === "hot" ? "Hot" : "Spread"}, ${eventsPerMessage}`;
 export const inFlightOf = ({ eventsPerMessage }: Workload) => (eventsPerMessage === 1 ? 80 : 8);
 
+/** A contender that uses them up is measured for less time. Spread keys are fewer, as each must be read back. */
+export const messageCountOf = ({ keys, eventsPerMessage }: Workload) =>
+  eventsPerMessage === 1 ? 40_000 : keys === "hot" ? 1600 : 400;
+
 const WINDOWS = ["hour", "day", "total"];
 const GROUPINGS = ["", "campaign", "country"];
 const HOT_CAMPAIGNS = 100;
@@ -49,13 +53,13 @@ export function metricsFile({ hasIds = true, delivery = "exactly-once" } = {}) {
 }
 
 /** `repeatShare` of the events are copies of one of the last 10,000, as a publisher's retries would be. */
-export function createMessages(workload: Workload, messageCount: number, repeatShare = 0): PushMessage[] {
+export function eventStream(keys: Workload["keys"], repeatShare = 0) {
   const random = seededRandom();
-  const pickCampaign = workload.keys === "hot" ? zipf(HOT_CAMPAIGNS) : (at) => Math.floor(at * SPREAD_CAMPAIGNS);
+  const pickCampaign = keys === "hot" ? zipf(HOT_CAMPAIGNS) : (at) => Math.floor(at * SPREAD_CAMPAIGNS);
   const recent: { line: string; event: Impression }[] = [];
   let eventCount = 0;
 
-  function nextEvent() {
+  return () => {
     if (recent.length > 0 && random() < repeatShare) {
       const { line, event } = recent[Math.floor(random() * recent.length)];
       return { line, event: { ...event, isRepeat: true } };
@@ -74,15 +78,22 @@ export function createMessages(workload: Workload, messageCount: number, repeatS
       device: "mobile",
     });
     return (recent[eventCount++ % 10_000] = { line, event: { campaign, country, cost, isRepeat: false } });
-  }
+  };
+}
 
+export function createMessages(workload: Workload, messageCount: number, repeatShare = 0): PushMessage[] {
+  const nextEvent = eventStream(workload.keys, repeatShare);
   return Array.from({ length: messageCount }, (_, index) => {
     const events = Array.from({ length: workload.eventsPerMessage }, nextEvent);
-    const data = Buffer.from(events.map(({ line }) => line).join("\n")).toString("base64");
-    const message = { data, messageId: String(index), publishTime: new Date(HOUR_START_MS).toISOString() };
-    const body = Buffer.from(JSON.stringify({ message, subscription: "projects/p/subscriptions/s" }));
+    const body = pushOf(String(index), events.map(({ line }) => line));
     return { body, events: events.map(({ event }) => event) };
   });
+}
+
+export function pushOf(messageId: string, lines: string[]): Buffer {
+  const data = Buffer.from(lines.join("\n")).toString("base64");
+  const message = { data, messageId, publishTime: new Date(HOUR_START_MS).toISOString() };
+  return Buffer.from(JSON.stringify({ message, subscription: "projects/p/subscriptions/s" }));
 }
 
 export const totalName = (grouping: string, value: string, measure: string, window: string) =>

@@ -14,10 +14,7 @@ const PROGRAM = `
   import { readSettings } from "./lib/runtime/settings";
   const rules = [{ op: "increment", family: "f", qualifier: "q", amount: 2n ** 62n + 1n }];
   const store = connectStore(readSettings(process.env));
-  require("node:domain").create().run(async () => {
-    const [cell] = await store.readModifyWriteRow({ table: "t", key: "k", rules });
-    console.log(cell.timestampMicros, process.domain !== null);
-  });`;
+  store.readModifyWriteRow({ table: "t", key: "k", rules }).then(([cell]) => console.log(cell.timestampMicros));`;
 
 test("bundled, it runs without node_modules or the admin clients, asks no metadata server, and lets the process end", async () => {
   const folder = mkdtempSync(join(tmpdir(), "bigtally-"));
@@ -38,7 +35,7 @@ test("bundled, it runs without node_modules or the admin clients, asks no metada
       GCE_METADATA_HOST: `127.0.0.1:${(metadataServer.address() as AddressInfo).port}`,
     };
     const { stdout } = await promisify(execFile)(process.execPath, [outfile], { cwd: folder, env });
-    expect(stdout).toBe("1798220573871000 true\n");
+    expect(stdout).toBe("1798220573871000\n");
     expect(calls[0].request.rules[0].incrementAmount).toBe("4611686018427387905");
     expect(onMetadataRequest).not.toHaveBeenCalled();
   } finally {

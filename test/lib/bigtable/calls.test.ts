@@ -1,6 +1,4 @@
-import { create as createDomain } from "node:domain";
 import { status } from "@grpc/grpc-js";
-import { outsideDomain } from "../../../lib/bigtable/outside-domain";
 import { UserError } from "../../../lib/runtime/errors";
 import { freePort } from "../../support/emulator-processes";
 import { failCall } from "../../support/mock-grpc";
@@ -70,20 +68,6 @@ test("a closed store refuses calls", async () => {
 
 test.each(["127.0.0.1", "http://127.0.0.1:8086", "127.0.0.1:99999"])("the address %s is refused", (host) => {
   expect(() => connectTo(host)).toThrow(UserError);
-});
-
-test("work runs outside nested domains, which are then restored", () => {
-  const [outer, inner] = [createDomain(), createDomain()];
-  const active = () => jest.requireActual("node:domain").active;
-  // jest gives each suite a copy of `process`, which the domain module does not update.
-  Object.defineProperty(process, "domain", { get: active, configurable: true });
-  outer.run(() => {
-    inner.run(() => {
-      expect(outsideDomain(active)).toBeFalsy();
-      expect(active()).toBe(inner);
-    });
-    expect(active()).toBe(outer);
-  });
 });
 
 describe("mutateRows", () => {
