@@ -11,7 +11,8 @@ export const isScalar = (value: unknown): value is Scalar =>
 /** The text by which ids, dimensions and distinct values are compared: 42, 42.0, "42" and "42.0" are all `42`. */
 export function canonicalText(value: Scalar): string {
   const text = String(value);
-  const needsRespelling = typeof value === "number" ? text.includes("e") : text.endsWith("0") && PADDED_DECIMAL.test(text);
+  const needsRespelling =
+    typeof value === "number" ? text.includes("e") : text.endsWith("0") && PADDED_DECIMAL.test(text);
   const number = needsRespelling ? parseDecimal(text) : undefined;
   // Half a surrogate pair has no UTF-8, so it could not come back out of a key.
   return number === undefined ? text.toWellFormed() : plainText(number);

@@ -85,7 +85,10 @@ export function createMessages(workload: Workload, messageCount: number, repeatS
   const nextEvent = eventStream(workload.keys, repeatShare);
   return Array.from({ length: messageCount }, (_, index) => {
     const events = Array.from({ length: workload.eventsPerMessage }, nextEvent);
-    const body = pushOf(String(index), events.map(({ line }) => line));
+    const body = pushOf(
+      String(index),
+      events.map(({ line }) => line),
+    );
     return { body, events: events.map(({ event }) => event) };
   });
 }

@@ -44,13 +44,20 @@ async function run({ runCount }: Options) {
     note(`run, ${eventCount} events`);
     using file = eventsFile(eventCount);
     const { stdout, seconds, peakMb } = await bigtally(["run", file.path, "--json"]);
-    const lines = stdout.trim().split("\n").map((line) => JSON.parse(line));
+    const lines = stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     const total = lines.find(({ metric, window }) => metric === "count_all" && window === "total");
     assert.equal(total.value, String(eventCount));
     return { seconds, peakMb };
   });
   const sizes = [large, small].map(({ seconds, peakMb }) => `${show(seconds)} s in ${show(peakMb)} MB`);
-  return atMost(`\`run\`, a million events over 100,000: time (${sizes.join(" against ")})`, large.seconds / small.seconds, 11);
+  return atMost(
+    `\`run\`, a million events over 100,000: time (${sizes.join(" against ")})`,
+    large.seconds / small.seconds,
+    11,
+  );
 }
 
 function eventsFile(eventCount: number) {

@@ -14,7 +14,15 @@ const TARGETS = {
   "Spread, 1": { ids: 2, atLeastOnce: 5 },
 };
 
-const HEADER = ["CPU, µs an event", "Events/s", "Calls an event", "Mutations an event", "p50, ms", "p99, ms", "Peak MB"];
+const HEADER = [
+  "CPU, µs an event",
+  "Events/s",
+  "Calls an event",
+  "Mutations an event",
+  "p50, ms",
+  "p99, ms",
+  "Peak MB",
+];
 
 export const ingest: Suite = async ({ runCount, durationMs, chartPath }) => {
   const names = Object.keys(CONTENDERS).filter((name) => name !== "valkey" || valkeyServer !== undefined);

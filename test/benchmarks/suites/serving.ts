@@ -62,17 +62,21 @@ async function compareSeries({ runCount, durationMs }: Options, { inFlight, dela
 async function limitCheck({ runCount, durationMs }: Options) {
   note("Limit checks");
   const check = (index) => json({ checks: [{ limit: "api", key: { api_key: `k${index % 5000}` } }] });
-  const [ours, bare] = await medians([bigtally("limit", FILE), rival("increment", "limit")], runCount, async (program) => {
-    await using store = await startBigtable();
-    await using running = await startProbed(program, store.environment);
-    const calls = endlessly((index) => ({ path: "/v1/limits/check", body: check(index) }));
-    const load = { calls, inFlight: 16, durationMs };
-    await applyLoad(running.url, load);
-    const figures = await running.measure(load);
-    // A degraded or denied check would make fewer calls, or more.
-    assert.equal((await running.count({ ...load, durationMs: 200 })).calls, 1);
-    return figures;
-  });
+  const [ours, bare] = await medians(
+    [bigtally("limit", FILE), rival("increment", "limit")],
+    runCount,
+    async (program) => {
+      await using store = await startBigtable();
+      await using running = await startProbed(program, store.environment);
+      const calls = endlessly((index) => ({ path: "/v1/limits/check", body: check(index) }));
+      const load = { calls, inFlight: 16, durationMs };
+      await applyLoad(running.url, load);
+      const figures = await running.measure(load);
+      // A degraded or denied check would make fewer calls, or more.
+      assert.equal((await running.count({ ...load, durationMs: 200 })).calls, 1);
+      return figures;
+    },
+  );
   const cpu = `${show(ours.cpuMicros)} µs against ${show(bare.cpuMicros)} µs`;
   return atMost(`An allowed sliding check, over a bare increment: CPU (${cpu})`, ours.cpuMicros / bare.cpuMicros, 1.5);
 }
