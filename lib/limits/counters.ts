@@ -1,17 +1,18 @@
 // Every call on a counter. None is ever resent: an increment that failed may still land.
+import { SECOND_MS } from "../runtime/clock";
 import { LIMITS } from "../schema/tables";
 import { chain, column, keyAfter, NEWEST } from "../store/cells";
 import type { StoreAccess } from "../store/retry";
-import type { Cell, Key, ModifyRule, Mutation } from "../store/store";
+import { CALL_TIMEOUT_MS, type Cell, type Key, type ModifyRule, type Mutation } from "../store/store";
 import type { Spent } from "./allowance";
-import { CALL_DEADLINE_MS, type Deadline } from "./deadline";
+import type { Deadline } from "./deadline";
 import type { Period, Slot } from "./periods";
 import type { Demand } from "./request";
 
 const { table } = LIMITS;
 
 /** This near a period's end, a check can land after others that were made in the next: a call's time, and clock skew. */
-const OVERTAKING_MS = 2 * CALL_DEADLINE_MS;
+const OVERTAKING_MS = CALL_TIMEOUT_MS + SECOND_MS;
 const MEAN_SPENDS_PER_TRIM = 4000;
 
 export class Counters {

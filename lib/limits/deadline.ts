@@ -11,7 +11,7 @@ const LAST_CALL_MS = 100;
 export class Deadline {
   private readonly endMs: number;
 
-  constructor(private readonly clock: Clock) {
+  constructor(private readonly clock: Pick<Clock, "nowMs">) {
     this.endMs = clock.nowMs() + REQUEST_DEADLINE_MS;
   }
 

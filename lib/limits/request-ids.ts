@@ -6,7 +6,7 @@ import type { HttpResponse } from "../http/route";
 import { digest } from "../runtime/digest";
 import type { StoreAccess } from "../store/retry";
 import { StoreError } from "../store/store";
-import { CALL_DEADLINE_MS, Deadline } from "./deadline";
+import { CALL_DEADLINE_MS, type Deadline } from "./deadline";
 import { decideByPolicy, type Limiter } from "./limiter";
 import type { Outages } from "./outages";
 import type { CheckRequest } from "./request";
@@ -28,13 +28,13 @@ export class RequestIds {
     private readonly outages: Outages,
   ) {}
 
-  answer(requestId: string, request: CheckRequest): Promise<HttpResponse> {
+  answer(requestId: string, request: CheckRequest, deadline: Deadline): Promise<HttpResponse> {
     const checks = checksDigest(request);
     const slot = checks + requestId;
     let response = this.open.get(slot);
     if (response === undefined) {
       response = this.outages
-        .survive(this.settle(requestId, request, checks))
+        .survive(this.settle(requestId, request, checks, deadline))
         .then((settled) => settled ?? this.degraded(request))
         .finally(() => this.open.delete(slot));
       this.open.set(slot, response);
@@ -42,9 +42,8 @@ export class RequestIds {
     return response;
   }
 
-  private async settle(requestId: string, request: CheckRequest, checks: string): Promise<HttpResponse> {
+  private async settle(requestId: string, request: CheckRequest, checks: string, deadline: Deadline) {
     const { clock, random } = this.access;
-    const deadline = new Deadline(clock);
     const row = new RequestRow(this.access, requestId, deadline);
     let found: RequestRecord | undefined;
     do {
@@ -74,7 +73,11 @@ export class RequestIds {
     if (!decision.allowed) {
       // A refusal that only an outage caused is not kept, so that trying again can succeed.
       if (decision.verdicts.every(({ fits, spent }) => fits || spent === undefined)) return response;
-      return (await outages.survive(row.answer({ ...own, response }))) === false ? undefined : response;
+      const isStored = await outages.survive(row.answer({ ...own, response }));
+      if (isStored !== undefined) return isStored ? response : undefined;
+      // It stays a denial whatever `on_outage` says, but is marked degraded, since a repeat may be answered otherwise.
+      const verdicts = decision.verdicts.map((verdict) => ({ ...verdict, spent: undefined }));
+      return limitResponse(checks, { ...decision, verdicts });
     }
     if (await row.answer({ ...own, response })) {
       await limiter.confirm(demands, own.atMs, deadline, own.id);

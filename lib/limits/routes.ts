@@ -9,13 +9,16 @@ import { Outages } from "./outages";
 import { requestReader } from "./request";
 import { RequestIds } from "./request-ids";
 import { limitResponse } from "./response";
+import { Watchdog } from "./watchdog";
 
 export function limitRoutes(config: Config, services: Services): Route[] {
   const { clock } = services;
   const readRequest = requestReader(compileLimits(config), config.events.null_values);
   const outages = new Outages(services);
-  const limiter = new Limiter(new Counters(services), outages);
-  const requestIds = new RequestIds(services, limiter, outages);
+  const watchdog = new Watchdog(clock);
+  const access = { ...services, store: watchdog.guard(services.store) };
+  const limiter = new Limiter(new Counters(access), outages);
+  const requestIds = new RequestIds(access, limiter, outages);
   return [
     {
       method: "POST",
@@ -23,8 +26,9 @@ export function limitRoutes(config: Config, services: Services): Route[] {
       async handle(httpRequest) {
         refuseUnknownParameters(httpRequest);
         const request = readRequest(parseBody(httpRequest));
-        if (request.requestId !== undefined) return requestIds.answer(request.requestId, request);
-        return limitResponse(request.checks, await limiter.decide(request.demands, clock.nowMs(), new Deadline(clock)));
+        const deadline = new Deadline(watchdog);
+        if (request.requestId !== undefined) return requestIds.answer(request.requestId, request, deadline);
+        return limitResponse(request.checks, await limiter.decide(request.demands, clock.nowMs(), deadline));
       },
     },
   ];

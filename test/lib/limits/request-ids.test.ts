@@ -94,11 +94,12 @@ test("a repeat in a later period refunds the period that the crashed attempt spe
   expect((await world.post(body)).json.checks[0]).toMatchObject({ allowed: true, remaining: "4" });
 });
 
-test("a denial that cannot be stored is still a denial", async () => {
+test("a denial that cannot be stored is still a denial, and says that it is degraded", async () => {
   world = limitWorld("limits: { budget: { max: 1, window: total, on_outage: allow } }");
   await world.check(BUDGET);
   const { post } = world.instance((send, _, { key, onMatch }) =>
     onMatch && key.includes("%") ? unavailable() : send(),
   );
-  expect((await post({ requestId: "r1", checks: [BUDGET] })).status).toBe(429);
+  const { json } = await post({ requestId: "r1", checks: [BUDGET] });
+  expect(json).toMatchObject({ allowed: false, checks: [{ degraded: true }] });
 });

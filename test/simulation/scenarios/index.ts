@@ -1,6 +1,8 @@
 import type { Scenario } from "../harness/scenario";
 import { charges } from "./charges";
+import { checks } from "./checks";
 import { events } from "./events";
+import { lists } from "./lists";
 import { views } from "./views";
 import { slices } from "./slices";
 
@@ -10,4 +12,6 @@ export const SCENARIOS: Scenario[] = [
   views,
   slices,
   charges,
+  checks,
+  lists,
 ];
