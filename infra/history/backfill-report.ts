@@ -23,7 +23,7 @@ export interface Scene {
 export function describeFills(source: string, report: FillReport, { targets, calendar, isDryRun }: Scene): string {
   const metric = targets[0]?.metric;
   const isSum = metric?.definition.aggregate === "sum";
-  const numbers = [isDryRun ? "would add" : "events added", "already counted", ...(isSum ? ["their sum"] : [])];
+  const numbers = [isDryRun ? "would add" : "events added", ...(isSum ? ["their sum"] : []), "already counted"];
   const columns = [
     { title: "window" },
     ...numbers.map((title) => ({ title, align: "right" as const })),
@@ -34,7 +34,7 @@ export function describeFills(source: string, report: FillReport, { targets, cal
     const { added, alreadyCounted, amount, firstMs, lastMs } = report.countOf(target);
     const times = [firstMs, lastMs].map((timeMs) => (added === 0 ? "-" : calendar.format(timeMs)));
     const sum = isSum ? [formatUnits(amount, metric.decimals)] : [];
-    return [target.window, grouped(added), grouped(alreadyCounted), ...sum, ...times];
+    return [target.window, grouped(added), ...sum, grouped(alreadyCounted), ...times];
   });
   const rejections = Array.from(report.rejections.byReason, ([reason, { count, place, detail }]) =>
     printable(`Left out ${counted(count, "event")} as ${reason}. The first found (${place}): ${detail}`),

@@ -1,8 +1,9 @@
 // The cells that one pass of verify holds in memory.
-import type { Aggregator } from "../aggregates/aggregator";
+import type { Metric } from "../metrics/metric";
 import { digest } from "../runtime/digest";
 import { withoutPeriod } from "../schema/metric-rows";
 import type { Key } from "../store/store";
+import type { Check } from "./check";
 import { Expectation } from "./expectation";
 
 /** The cells whose hash leaves the remainder `index` when divided by `count`. */
@@ -11,9 +12,9 @@ export interface Share {
   count: number;
 }
 
-export interface Entry {
-  /** Its target's place in the list being verified. */
-  place: number;
+interface Entry {
+  check: Check;
+  metric: Metric;
   timestampMs: number;
   /** A row's key, without the period. */
   key: Key;
@@ -43,13 +44,13 @@ export class CellTable {
   }
 
   /** Calls `change` only if the cell is in this pass's share. */
-  update(place: number, aggregator: Aggregator, row: Key, timestampMs: number, change: (cell: Expectation) => void) {
+  update(check: Check, metric: Metric, row: Key, timestampMs: number, change: (cell: Expectation) => void) {
     const key = withoutPeriod(row);
-    const id = `${place}/${timestampMs}/${key}`;
+    const id = `${check.target.id}/${timestampMs}/${key}`;
     let entry = this.entries.get(id);
     if (entry === undefined) {
       if (!this.isOurs(id)) return;
-      entry = { place, timestampMs, key, expectation: new Expectation(aggregator), bytes: 0 };
+      entry = { check, metric, timestampMs, key, expectation: new Expectation(metric.aggregate.aggregator), bytes: 0 };
       this.entries.set(id, entry);
     }
     change(entry.expectation);

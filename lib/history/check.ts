@@ -5,7 +5,7 @@ import { MAX_FUTURE_MS } from "../events/identify";
 import { MINUTE_MS } from "../runtime/clock";
 import { getOrAdd } from "../runtime/maps";
 import type { Calendar } from "../windows/calendar";
-import type { ArchiveNote } from "./notes";
+import type { Notes } from "./notes";
 import type { Target } from "./subject";
 
 export interface Difference {
@@ -55,10 +55,10 @@ export class Check {
   }
 
   /** Whether the log alone accounts for the window at `startMs`. If an archive is why not, that is noted. */
-  vouchesFor(startMs: number, archives: readonly ArchiveNote[], calendar: Calendar): boolean {
-    const { window } = this.target;
+  vouchesFor(startMs: number, notes: Notes, calendar: Calendar): boolean {
+    const { id, window } = this.target;
     if (startMs < this.coveredFromMs || this.excused.get("not-backfilled")?.has(startMs)) return false;
-    const isArchived = archives.some(
+    const isArchived = [...notes.archives(id).values()].some(
       ({ firstMs, lastMs }) => window === "total" || (startMs <= lastMs && firstMs < calendar.endMs(window, startMs)),
     );
     if (isArchived) this.excuse("archive", startMs);

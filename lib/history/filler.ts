@@ -17,7 +17,8 @@ import type { Target } from "./subject";
 export const BACKFILL_LANE = "%backfill";
 
 /** `h` is past every hexadecimal digit, so a scan of the log never meets these rows. */
-const fillKey = (target: Target, unitKey: Key): Key => `${KEY_VERSION}history#${digest(`${target.id}:${unitKey}`, 32)}`;
+export const fillKey = (target: Target, unitKey: Key): Key =>
+  `${KEY_VERSION}history#${digest(`${target.id}:${unitKey}`, 32)}`;
 
 /** What one unit's events give one target. */
 export class Fill implements Unit {

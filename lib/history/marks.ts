@@ -14,7 +14,7 @@ import type { Cell, Filter, Key } from "../store/store";
 import type { Calendar } from "../windows/calendar";
 import { combine } from "../writes/combine";
 import type { CellInput } from "../writes/write";
-import type { MetricTarget } from "./subject";
+import type { MetricTarget, Target } from "./subject";
 
 /** Keeps a read's filter within its 20 KB. */
 const MARKS_PER_READ = 60;
@@ -49,7 +49,7 @@ export function markOf(target: MetricTarget, { values, startMs, units }: Total, 
   };
 }
 
-export const markColumns = ({ id }: MetricTarget): Filter =>
+export const markColumns = ({ id }: Target): Filter =>
   chain({ op: "columns", family: METRICS.notes, ...prefixRange(`${id}/`) }, NEWEST);
 
 export const markedUnits = ({ value }: Cell): bigint => BigInt(value.toString());

@@ -1,5 +1,6 @@
 // What the commands remember of each target, in the metrics table's row `1#%history`. docs/backfill.md has its columns.
 import { FIRST_IN_FORCE } from "../health/writes";
+import { getOrAdd } from "../runtime/maps";
 import { KEY_VERSION } from "../schema/keys";
 import { METRICS } from "../schema/tables";
 import { replaceCell, toMicros } from "../store/cells";
@@ -39,6 +40,7 @@ export class Notes {
   /** By target: when an instance first ingested with it in force. */
   readonly inForceMs: ReadonlyMap<string, number>;
   private readonly cells: ReadonlyMap<string, Buffer>;
+  private readonly archivesByTarget = new Map<string, Map<string, ArchiveNote>>();
 
   private constructor(rows: Row[]) {
     const cellsOf = (key: string) => rows.find((row) => row.key === key)?.cells ?? [];
@@ -70,10 +72,12 @@ export class Notes {
   }
 
   /** By the digest of the file. */
-  archives(target: string): Map<string, ArchiveNote> {
-    const prefix = archiveColumn(target, "");
-    const columns = [...this.cells.keys()].filter((column) => column.startsWith(prefix));
-    return new Map(columns.map((column) => [column.slice(prefix.length), this.parse(column) as ArchiveNote]));
+  archives(target: string): ReadonlyMap<string, ArchiveNote> {
+    return getOrAdd(this.archivesByTarget, target, () => {
+      const prefix = archiveColumn(target, "");
+      const columns = [...this.cells.keys()].filter((column) => column.startsWith(prefix));
+      return new Map(columns.map((column) => [column.slice(prefix.length), this.parse(column) as ArchiveNote]));
+    });
   }
 
   least(target: string, what: Least): number | undefined {

@@ -4,16 +4,13 @@ import { NEWEST } from "../store/cells";
 import { readKeys } from "../store/read";
 import type { StoreAccess } from "../store/retry";
 import { ORDER_COLUMN, type Replace } from "../writes/write";
-import type { Check } from "./check";
+import type { Contribution } from "./contributions";
 
-export interface Version {
-  check: Check;
-  eventId: string;
-  write: Replace;
-}
-
-/** Each of `versions` was applied before this began. */
-export async function checkRecords(access: StoreAccess, versions: Version[]): Promise<void> {
+/** Each of `applied` was applied before this began. */
+export async function checkRecords(access: StoreAccess, applied: Contribution[]): Promise<void> {
+  const versions = applied.flatMap(({ check, eventId, writes: [write] }) =>
+    write?.kind === "replace" ? { check, eventId, write } : [],
+  );
   for (const [table, group] of groupBy(versions, ({ write }) => write.table)) {
     const keys = [...new Set(group.map(({ write }) => write.row))];
     const rows = new Map((await readKeys(access, { table, keys, filter: NEWEST })).map((row) => [row.key, row.cells]));

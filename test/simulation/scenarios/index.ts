@@ -1,6 +1,7 @@
 import type { Scenario } from "../harness/scenario";
 import { charges } from "./charges";
 import { checks } from "./checks";
+import { backfill, backfillWithoutIds } from "./backfill";
 import { events } from "./events";
 import { lists } from "./lists";
 import { views } from "./views";
@@ -14,4 +15,6 @@ export const SCENARIOS: Scenario[] = [
   charges,
   checks,
   lists,
+  backfill,
+  backfillWithoutIds,
 ];
