@@ -1,7 +1,7 @@
 // What logged events should have written, and which batch wrote it: ingest's, or a backfill's.
 import { BadEvent } from "../events/event";
 import { parseRecord } from "../ingest/log-record";
-import type { BatchId } from "../ledger/stored-batch";
+import type { Attempt } from "../ledger/claims";
 import { groupBy } from "../runtime/maps";
 import type { Key } from "../store/store";
 import type { Write } from "../writes/write";
@@ -15,7 +15,7 @@ export interface Contribution {
   eventId: string;
   writes: Write[];
   /** Undefined if the event is still to be backfilled. */
-  batch: BatchId | undefined;
+  batch: Attempt | undefined;
 }
 
 export async function contributionsOf(

@@ -4,8 +4,10 @@
 //   3. every lane again: a batch that is not committed by now is certainly not in them;
 //   4. the log. A batch between the two may or may not be in a cell, which then only has to lie within bounds.
 import type { Config } from "../config/schema";
+import type { Attempt } from "../ledger/claims";
 import { placementOf } from "../metrics/metric";
 import { inParallel } from "../runtime/parallel";
+import { APPLY_DEADLINE_MS } from "../schema/lifetimes";
 import { dimensionsOf } from "../schema/metric-rows";
 import type { StoreAccess } from "../store/retry";
 import { CellTable, type Share } from "./cell-table";
@@ -52,6 +54,9 @@ async function runPass(access: StoreAccess, config: Config, checks: Check[], tab
   cover(log.coveredFromMs(firstIngestMs));
   await inParallel(checks, PARALLEL_TARGETS, (check) => readStoredCells(access, check, table, pace));
   const lanesAfter = await LaneSnapshot.ofAll(access);
+  // A batch that is overdue will never be applied, so what it left out is missing for good.
+  const overdueMs = access.clock.nowMs() - APPLY_DEADLINE_MS;
+  const isOver = (batch: Attempt) => log.lanes.verdict(batch) === "applied" || batch.bornMs < overdueMs;
 
   await log.scan(pace, async (page) => {
     const units = page.filter(({ claim }) => isCommitted(lanesAfter.verdict(claim)));
@@ -59,7 +64,7 @@ async function runPass(access: StoreAccess, config: Config, checks: Check[], tab
     if (unlogged.length > 0) cover(Math.max(...unlogged.map(({ claim }) => claim.bornMs)) + 1);
     const settled: Contribution[] = [];
     for (const contribution of await contributionsOf(units, checks, { log, replay, nowMs: access.clock.nowMs() })) {
-      const isSettled = contribution.batch !== undefined && log.lanes.verdict(contribution.batch) === "applied";
+      const isSettled = contribution.batch !== undefined && isOver(contribution.batch);
       expect(table, contribution, isSettled);
       if (isSettled) settled.push(contribution);
     }
