@@ -8,7 +8,7 @@ import type { Zone } from "../windows/zone";
 import type { Version } from "./order";
 
 const MAX_VERSION_BYTES = 1024;
-/** Such text is a time that could not be read, and comparing it as text would put 02/01 after 01/02 of a later year. */
+/** Such text is a time that could not be read, and as text 31/01/2026 would come after 01/02/2026. */
 const LOOKS_LIKE_DATE = /^\s*(?:\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?\/\d\d?\/\d\d|\d{4}[-/]\d\d?[-/]\d\d?)(?:$|[T\s])/;
 const DIGITS_PAST_MILLISECONDS = /:\d\d[.,]\d{3}(\d{1,9})/;
 

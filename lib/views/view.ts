@@ -52,9 +52,10 @@ export const countsRecords = ({ aggregate, of }: ViewMetric): boolean => aggrega
 
 export const isDistinct = ({ metric }: Slot): boolean => metric.aggregate === "distinct";
 
-/** Distinct slots come first, and a table has at most four, so this is at most three characters longer. */
+/** Distinct slots come first, and a view has at most four, so the number is one digit. */
 export const distinctView = ({ totalsView }: View, { number }: Slot): string => `${totalsView}-d${number}`;
 
+/** Sorts the distinct metrics first. */
 const metricMeaning = (metric: ViewMetric) =>
   JSON.stringify([metric.aggregate !== "distinct", metric.aggregate, ...measureMeaning(metric)]);
 

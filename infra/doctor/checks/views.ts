@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { SECOND_MS } from "../../../lib/runtime/clock";
-import { int64Bytes, prefixRange } from "../../../lib/store/cells";
+import { column, int64Bytes, interleave, prefixRange } from "../../../lib/store/cells";
 import { readAll } from "../../../lib/store/read";
 import { StoreError, type Key } from "../../../lib/store/store";
+import { VIEW_FAMILY } from "../../../lib/views/columns";
 import { expectEqual, set, type Check, type CheckContext } from "../check";
 import type { Scratch } from "../scratch";
 
@@ -15,6 +16,9 @@ const MAX_INT64 = 2n ** 63n - 1n;
 const queryOver = (tableId: string) =>
   "SELECT r['g'] AS g, COUNT(*) AS n, SUM(TO_INT64(r['v0'])) AS v0, MIN(TO_INT64(r['v0'])) AS lo, " +
   `MAX(TO_INT64(r['v0'])) AS hi, COUNT(r['v0']) AS c0 FROM \`${tableId}\` WHERE r['live'] = b'1' GROUP BY g`;
+
+/** As `query` reads a view: by the names of its columns. */
+const COLUMNS = interleave(...["n", "v0", "lo", "hi", "c0"].map((alias) => column(VIEW_FAMILY, alias)));
 
 /** One check's records, and its groups in the view. */
 class Records {
@@ -53,10 +57,9 @@ class Records {
     const { server, view } = this.scratch;
     try {
       const totals: Totals = {};
-      for (const row of await readAll(server, { table: view, isView: true, ranges: [prefixRange(this.prefix)] })) {
-        // A row may also carry a cell with no qualifier, which is no column.
-        const columns = row.cells.filter(({ qualifier }) => qualifier !== "" && qualifier !== "g");
-        const values = columns.map(({ qualifier, value }) => [qualifier, value.readBigInt64BE()] as const);
+      const request = { table: view, isView: true, ranges: [prefixRange(this.prefix)], filter: COLUMNS };
+      for (const row of await readAll(server, request)) {
+        const values = row.cells.map(({ qualifier, value }) => [qualifier, value.readBigInt64BE()] as const);
         totals[row.key.slice(this.prefix.length)] = Object.fromEntries(values);
       }
       return totals;
