@@ -114,7 +114,7 @@ export class Report implements Runner<Progress, ReportResult> {
       part,
       last,
       rows,
-      total: last ? source.aggregate.present(total, source.decimals) : undefined,
+      ...(last && { total: source.aggregate.present(total, source.decimals) }),
     };
     const prepared = { ...progress, unsent, notices: progress.notices + 1 };
     if (!last) {
