@@ -4,14 +4,13 @@ import type { TimeRange } from "../metrics/source";
 import { projector } from "../query/keys";
 import { compareRanked, rankOf } from "../query/rank";
 import type { LeaderboardJob } from "./job";
-import { viewpointMs, type JobContext, type Runner, type Step } from "./runner";
+import { STEP_BYTES, viewpointMs, type JobContext, type Runner, type Step } from "./runner";
 import { scratchPrefix } from "./scratch";
 import { readSlice, type KeyTally } from "./slice";
-import { Groups, PARTITIONS, readPartition, spill } from "./spill";
+import { FIRST_PARTITION, Groups, readPartitions, spill } from "./spill";
 import type { Run } from "./state";
 
 const KEYS_PER_STEP = 25_000;
-const PARTITIONS_PER_STEP = 8;
 
 interface Progress {
   /** Absent for `total`. */
@@ -21,7 +20,7 @@ interface Progress {
   /** The spills that count. Those of a step that was lost or repeated are not here, so nothing is added twice. */
   spills: string[];
   /** The next to rank, once the whole metric has been read. */
-  partition?: number;
+  partition?: string;
   keys: number;
   top: { values: DimensionValues; value: string | null }[];
 }
@@ -63,19 +62,29 @@ export class Leaderboard implements Runner<Progress, LeaderboardResult> {
       return isLast ? this.finish(ranked) : { progress: { ...ranked, after } };
     }
     const id = await spill(services, scratchPrefix(name, run.number), groups.toArray());
-    return { progress: { ...progress, after, spills: [...progress.spills, id], partition: isLast ? 0 : undefined } };
+    return {
+      progress: {
+        ...progress,
+        after,
+        spills: [...progress.spills, id],
+        partition: isLast ? FIRST_PARTITION : undefined,
+      },
+    };
   }
 
-  private async rankSpills(run: Run, progress: Progress, first: number): Promise<Step<Progress, LeaderboardResult>> {
+  private async rankSpills(run: Run, progress: Progress, first: string): Promise<Step<Progress, LeaderboardResult>> {
     const { name, source } = this.job;
     const { aggregator } = source.aggregate;
     const spilled = { scratch: scratchPrefix(name, run.number), ids: new Set(progress.spills), aggregator };
-    const end = Math.min(first + PARTITIONS_PER_STEP, PARTITIONS);
-    let ranked = progress;
-    for (let partition = first; partition < end; partition++) {
-      ranked = this.rank(ranked, await readPartition(this.context.services, spilled, partition));
+    const { services, maxKeysPerStep } = this.context;
+    let [ranked, bytesRead] = [progress, 0];
+    for await (const { name: partition, groups, bytes } of readPartitions(services, spilled, first)) {
+      const isFull = bytesRead >= STEP_BYTES || ranked.keys - progress.keys >= maxKeysPerStep;
+      if (isFull) return { progress: { ...ranked, partition } };
+      ranked = this.rank(ranked, groups);
+      bytesRead += bytes;
     }
-    return end === PARTITIONS ? this.finish(ranked) : { progress: { ...ranked, partition: end } };
+    return this.finish(ranked);
   }
 
   private rank(progress: Progress, groups: KeyTally[]): Progress {

@@ -7,14 +7,16 @@ import { groupBy } from "../runtime/maps";
 import { JOBS } from "../schema/tables";
 import { prefixRange } from "../store/cells";
 import { mutateAll } from "../store/mutate";
-import { scanPages } from "../store/read";
+import { rowBytes, scanPages } from "../store/read";
 import type { StoreAccess } from "../store/retry";
 import type { Key, RowMutations } from "../store/store";
 import type { KeyTally } from "./slice";
 import { loadTally, storeTally, type StoredTally } from "./stored-tally";
 
 const PARTITION_DIGITS = 2;
-export const PARTITIONS = 16 ** PARTITION_DIGITS;
+export const FIRST_PARTITION = "0".repeat(PARTITION_DIGITS);
+/** Rows here are large, and a step that stops wastes the rest of its page. */
+const ROWS_PER_PAGE = 500;
 
 /** Merges the tallies that have the same values. */
 export class Groups {
@@ -48,19 +50,35 @@ export async function spill(access: StoreAccess, scratch: Key, groups: KeyTally[
   return id;
 }
 
-export async function readPartition(
+interface Partition {
+  name: string;
+  groups: KeyTally[];
+  /** What reading it cost. */
+  bytes: number;
+}
+
+/** The partitions from the one named `first`, in order, each with its groups merged. */
+export async function* readPartitions(
   access: StoreAccess,
   { scratch, ids, aggregator }: { scratch: Key; ids: ReadonlySet<string>; aggregator: Aggregator },
-  partition: number,
-): Promise<KeyTally[]> {
-  const prefix = `${scratch}${partition.toString(16).padStart(PARTITION_DIGITS, "0")}#`;
-  const groups = new Groups();
-  for await (const rows of scanPages(access, { table: JOBS.table, ranges: [prefixRange(prefix)] })) {
-    for (const { value } of rows.flatMap(({ key, cells }) => (ids.has(key.slice(prefix.length)) ? cells : []))) {
-      for (const [values, stored] of JSON.parse(value.toString()) as [DimensionValues, StoredTally][]) {
-        groups.add({ values, tally: loadTally(aggregator, stored) });
+  first: string,
+): AsyncGenerator<Partition> {
+  const ranges = [{ from: scratch + first, to: prefixRange(scratch).to }];
+  let current = { name: first, groups: new Groups(), bytes: 0 };
+  for await (const rows of scanPages(access, { table: JOBS.table, ranges }, ROWS_PER_PAGE)) {
+    for (const row of rows) {
+      const [name = "", id = ""] = row.key.slice(scratch.length).split("#");
+      if (name !== current.name) {
+        yield { ...current, groups: current.groups.toArray() };
+        current = { name, groups: new Groups(), bytes: 0 };
+      }
+      current.bytes += rowBytes(row);
+      for (const { value } of ids.has(id) ? row.cells : []) {
+        for (const [values, stored] of JSON.parse(value.toString()) as [DimensionValues, StoredTally][]) {
+          current.groups.add({ values, tally: loadTally(aggregator, stored) });
+        }
       }
     }
   }
-  return groups.toArray();
+  yield { ...current, groups: current.groups.toArray() };
 }
