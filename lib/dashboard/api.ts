@@ -33,8 +33,14 @@ export interface Catalog extends CalendarSettings {
   jobs: Keyed[];
 }
 
-/** The range that shows a metric's newest data, as parameters of a query. */
-export type Latest = { window: CalendarWindow } & ({ last: string } | { from: string; to: string });
+export type RangeParameters = { window: CalendarWindow } & ({ last: string } | { from: string; to: string });
+
+/** Ranges that hold a metric's data. Each is absent if none was found. */
+export interface Latest {
+  newest?: RangeParameters;
+  /** The newest of what lies before `newest`. */
+  older?: RangeParameters;
+}
 
 export interface IngestMinute extends Outcomes {
   start: string;
@@ -50,8 +56,6 @@ export interface IngestHealth {
 }
 
 export interface DevStatus {
-  /** Changes whenever a metrics file is taken up. */
-  revision: number;
   /** What is wrong with the file as it is saved, while an earlier one stays in force. */
   faults: string[];
 }

@@ -5,9 +5,12 @@ import type { Selector } from "../query/question";
 import type { StoreAccess } from "../store/retry";
 import type { Calendar } from "../windows/calendar";
 import type { CalendarWindow } from "../windows/window";
-import type { Latest } from "./api";
+import type { Latest, RangeParameters } from "./api";
+import { formatBound } from "./bounds";
 
 export interface Search {
+  access: StoreAccess;
+  calendar: Calendar;
   source: MetricSource;
   selectors: Selector[];
   /** Those to choose from, the longest first. */
@@ -20,37 +23,72 @@ interface Span {
   lastMs: number;
 }
 
-const WINDOWS_SHOWN: Record<CalendarWindow, number> = { minute: 60, hour: 168, day: 30, week: 26, month: 24 };
-/** Data that spreads over fewer windows than this is better seen in shorter ones. */
-const ENOUGH_WINDOWS = 12;
-/** The search only proposes a range, so it may stop early. The query that follows reads that range whole. */
-const SEARCH_BUDGET_BYTES = 4 * 1024 * 1024;
-
-/** Null if the metric holds nothing for these keys. */
-export async function findLatest(access: StoreAccess, calendar: Calendar, search: Search): Promise<Latest | null> {
-  const nowMs = access.clock.nowMs();
-  let latest: Latest | null = null;
-  for (const window of search.windows) {
-    const keptFromMs = calendar.startMs(window, Math.max(0, nowMs - search.source.keepMs(window)));
-    const shownFromMs = (timeMs: number) =>
-      Math.max(keptFromMs, calendar.startBeforeMs(window, timeMs, WINDOWS_SHOWN[window] - 1));
-    const recent = { fromMs: shownFromMs(nowMs), toMs: calendar.endMs(window, nowMs) };
-    const recentSpan = await spanOf(access, search, window, recent);
-    const span = recentSpan ?? (await spanOf(access, search, window, { fromMs: keptFromMs, toMs: ALL_TIME.toMs }));
-    if (span === undefined) continue;
-
-    if (recentSpan === undefined) {
-      const fromMs = Math.max(span.firstMs, shownFromMs(span.lastMs));
-      latest = { window, from: calendar.format(fromMs), to: calendar.format(calendar.endMs(window, span.lastMs)) };
-    } else {
-      latest = { window, last: String(countWindows(calendar, window, recent)) };
-    }
-    if (span.firstMs <= calendar.startBeforeMs(window, span.lastMs, ENOUGH_WINDOWS - 1)) break;
-  }
-  return latest;
+interface Proposal {
+  span: Span;
+  fromMs: number;
+  parameters: RangeParameters;
 }
 
-async function spanOf(access: StoreAccess, { source, selectors }: Search, window: CalendarWindow, range: TimeRange) {
+const RECENT_WINDOWS: Record<CalendarWindow, number> = { minute: 60, hour: 168, day: 30, week: 26, month: 24 };
+const MAX_PAST_WINDOWS = 400;
+/** Data that spreads over fewer windows than this is better seen in shorter ones. */
+const ENOUGH_WINDOWS = 12;
+/** A search only proposes a range, so it may stop early. The query that follows reads that range whole. */
+const SEARCH_BUDGET_BYTES = 4 * 1024 * 1024;
+
+export async function findLatest(search: Search): Promise<Latest> {
+  const newest = await choose(
+    search,
+    async (window) => (await recent(search, window)) ?? past(search, window, ALL_TIME.toMs),
+  );
+  if (newest === undefined) return {};
+  // A longer window may hold the newest data too, and that is not older.
+  const beforeMs = Math.min(...search.windows.map((window) => search.calendar.startMs(window, newest.fromMs)));
+  const older = await choose(search, (window) => past(search, window, beforeMs));
+  return { newest: newest.parameters, older: older?.parameters };
+}
+
+/** The longest window in which the data makes a chart, or else the shortest that has any. */
+async function choose(
+  { calendar, windows }: Search,
+  propose: (window: CalendarWindow) => Promise<Proposal | undefined>,
+) {
+  let chosen: Proposal | undefined;
+  for (const window of windows) {
+    const proposal = await propose(window);
+    if (proposal === undefined) continue;
+    chosen = proposal;
+    if (proposal.span.firstMs <= calendar.startBeforeMs(window, proposal.span.lastMs, ENOUGH_WINDOWS - 1)) break;
+  }
+  return chosen;
+}
+
+async function recent(search: Search, window: CalendarWindow): Promise<Proposal | undefined> {
+  const { calendar, access } = search;
+  const [nowMs, keptMs] = [access.clock.nowMs(), keptFromMs(search, window)];
+  let [count, fromMs] = [1, calendar.startMs(window, nowMs)];
+  // One short of all that is kept, so that `last` stays within it as time passes.
+  for (; count < RECENT_WINDOWS[window] && calendar.startMs(window, fromMs - 1) > keptMs; count++) {
+    fromMs = calendar.startMs(window, fromMs - 1);
+  }
+  const span = await spanOf(search, window, { fromMs, toMs: calendar.endMs(window, nowMs) });
+  return span && { span, fromMs, parameters: { window, last: String(count) } };
+}
+
+async function past(search: Search, window: CalendarWindow, beforeMs: number): Promise<Proposal | undefined> {
+  const { calendar } = search;
+  const keptMs = keptFromMs(search, window);
+  const span = keptMs < beforeMs ? await spanOf(search, window, { fromMs: keptMs, toMs: beforeMs }) : undefined;
+  if (span === undefined) return undefined;
+  const fromMs = Math.max(span.firstMs, calendar.startBeforeMs(window, span.lastMs, MAX_PAST_WINDOWS - 1));
+  const to = formatBound(calendar, calendar.endMs(window, span.lastMs));
+  return { span, fromMs, parameters: { window, from: formatBound(calendar, fromMs), to } };
+}
+
+const keptFromMs = ({ access, calendar, source }: Search, window: CalendarWindow) =>
+  calendar.startMs(window, Math.max(0, access.clock.nowMs() - source.keepMs(window)));
+
+async function spanOf({ access, source, selectors }: Search, window: CalendarWindow, range: TimeRange) {
   const isSelected = keyMatcher(source.by, selectors);
   const prefixes = selectors.map((selector) => leadingValues(source.by, selector));
   const span: Span = { firstMs: Infinity, lastMs: -Infinity };
@@ -64,10 +102,4 @@ async function spanOf(access: StoreAccess, { source, selectors }: Search, window
     if ((scannedBytes += bytes) > SEARCH_BUDGET_BYTES) break;
   }
   return span.firstMs === Infinity ? undefined : span;
-}
-
-function countWindows(calendar: Calendar, window: CalendarWindow, { fromMs, toMs }: TimeRange): number {
-  let count = 0;
-  for (let startMs = fromMs; startMs < toMs; startMs = calendar.endMs(window, startMs)) count++;
-  return count;
 }

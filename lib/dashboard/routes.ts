@@ -53,7 +53,7 @@ function latestRoute(sources: ReadonlyMap<string, MetricSource>, calendar: Calen
       const windows = CALENDAR_WINDOWS.filter(
         (window) => source.windows.includes(window) && window === (query.get("window") ?? window),
       );
-      return jsonResponse(await findLatest(access, calendar, { source, selectors, windows: windows.reverse() }));
+      return jsonResponse(await findLatest({ access, calendar, source, selectors, windows: windows.reverse() }));
     },
   };
 }

@@ -55,7 +55,7 @@ export function devToolRoutes({ config, ingestor, services, reload }: Revision):
   }
 
   return [
-    { method: "GET", path: "/dev/status", handle: () => jsonResponse(reload satisfies DevStatus) },
+    { method: "GET", path: "/dev/status", handle: () => jsonResponse({ faults: reload.faults } satisfies DevStatus) },
     { method: "GET", path: "/dev/sample", handle: () => jsonResponse(sampleEvent(config, services)) },
     {
       method: "POST",

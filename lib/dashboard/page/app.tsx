@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { Calendar } from "../../windows/calendar";
 import type { Catalog, DevStatus } from "../api";
 import { getJson } from "./http";
@@ -11,10 +11,15 @@ import { View } from "./views/view";
 /** A deployed read is paid for, and a local one is not. */
 const POLL_INTERVAL_MS = { dev: 2000, deployed: 15_000 };
 
+const DEPLOYED_CATALOG_INTERVAL_MS = 600_000;
+
+/** The catalog is read again and again, which is how the page follows the metrics file. It outlives a failed read. */
 export function App() {
-  const [revision, setRevision] = useState<number>();
-  const polled = usePolled(String(revision), () => getJson<Catalog>("dashboard/catalog"));
-  if (polled.value !== undefined) return <Shell catalog={polled.value} onRevision={setRevision} />;
+  const catalog = useRef<Catalog>(undefined);
+  const intervalMs = catalog.current?.isDev === false ? DEPLOYED_CATALOG_INTERVAL_MS : POLL_INTERVAL_MS.dev;
+  const polled = usePolled("catalog", () => getJson<Catalog>("dashboard/catalog"), intervalMs);
+  catalog.current = polled.value ?? catalog.current;
+  if (catalog.current !== undefined) return <Shell catalog={catalog.current} />;
   return (
     <main>
       <Loaded polled={polled}>{() => null}</Loaded>
@@ -22,13 +27,13 @@ export function App() {
   );
 }
 
-function Shell({ catalog, onRevision }: { catalog: Catalog; onRevision: (revision: number) => void }) {
+function Shell({ catalog }: { catalog: Catalog }) {
   const place = orFirstPage(usePlace(), catalog);
   const calendar = useMemo(() => new Calendar(catalog), [catalog.timezone, catalog.week_starts]);
   const [isPaused, setPaused] = useState(false);
   const main = useRef<HTMLElement>(null);
   return (
-    <PollIntervalMs.Provider value={isPaused ? undefined : POLL_INTERVAL_MS[catalog.isDev ? "dev" : "deployed"]}>
+    <PollIntervalMs.Provider value={isPaused ? Infinity : POLL_INTERVAL_MS[catalog.isDev ? "dev" : "deployed"]}>
       <div class="shell">
         <button class="skip" onClick={() => main.current?.focus()}>
           Skip to the content
@@ -47,7 +52,7 @@ function Shell({ catalog, onRevision }: { catalog: Catalog; onRevision: (revisio
             {isPaused ? "Resume updates" : "Pause updates"}
           </button>
           <View key={`${place.section}/${place.name}`} catalog={catalog} calendar={calendar} place={place} />
-          {catalog.isDev && <Reloads onRevision={onRevision} />}
+          {catalog.isDev && <Faults />}
         </main>
       </div>
     </PollIntervalMs.Provider>
@@ -59,10 +64,8 @@ function orFirstPage(place: Place, { metrics: [first] }: Catalog): Place {
   return { ...place, ...(first === undefined ? { section: "ingest" } : { section: "metrics", name: first.name }) };
 }
 
-/** Follows the metrics file as it is saved. */
-function Reloads({ onRevision }: { onRevision: (revision: number) => void }) {
+function Faults() {
   const status = usePolled("status", () => getJson<DevStatus>("dev/status")).value;
-  useEffect(() => status && onRevision(status.revision), [status?.revision]);
   if (status === undefined || status.faults.length === 0) return null;
   return (
     <div class="faults">

@@ -48,8 +48,8 @@ export const capitalize = (text: string): string => text.charAt(0).toUpperCase()
 /** For a POSIX shell, in which nothing between single quotes is special. */
 const shellQuote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
-/** The URL is percent-encoded, but for an IPv6 host, whose brackets curl does not take for a pattern. */
+/** Takes a percent-encoded URL, in which curl finds no pattern to expand. Colons are put back, for people to read. */
 export function curlCommand(url: string, body?: unknown): string {
   const post = body === undefined ? "" : ` -H 'content-type: application/json' -d ${shellQuote(JSON.stringify(body))}`;
-  return `curl ${shellQuote(url)}${post}`;
+  return `curl ${shellQuote(url.replaceAll("%3A", ":"))}${post}`;
 }

@@ -2,8 +2,8 @@ import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import { RequestError } from "./http";
 
-/** The least time between reads, or undefined while updates are paused. */
-export const PollIntervalMs = createContext<number | undefined>(undefined);
+/** The least time between reads, which is Infinity while updates are paused. */
+export const PollIntervalMs = createContext(Infinity);
 
 /** A read is followed by a rest this many times as long, so that a costly one is repeated seldom. */
 const REST_PER_READ = 10;
@@ -19,8 +19,9 @@ export interface Polled<T> {
 }
 
 /** Calls `read` whenever `key` changes, and again at intervals while the tab is visible. */
-export function usePolled<T>(key: string, read: () => Promise<T>): Polled<T> {
-  const intervalMs = useContext(PollIntervalMs);
+export function usePolled<T>(key: string, read: () => Promise<T>, ownIntervalMs?: number): Polled<T> {
+  const usualIntervalMs = useContext(PollIntervalMs);
+  const intervalMs = ownIntervalMs ?? usualIntervalMs;
   const [result, setResult] = useState<{ key: string; value?: T; error?: RequestError }>();
   const [attempt, setAttempt] = useState(0);
 
@@ -38,7 +39,8 @@ export function usePolled<T>(key: string, read: () => Promise<T>): Polled<T> {
         // An unchanged answer keeps its identity, so that nothing is redrawn under the reader's pointer.
         const next = { key, ...outcome };
         setResult((last) => ("value" in next && JSON.stringify(last) === JSON.stringify(next) ? last : next));
-        if (intervalMs === undefined) return;
+        // A question that was refused would be refused again, perhaps after a long scan.
+        if (intervalMs === Infinity || ("error" in next && next.error.status === 400)) return;
         const restMs = Math.min(MAX_REST_MS, (performance.now() - startMs) * REST_PER_READ);
         await new Promise((resolve) => setTimeout(resolve, Math.max(intervalMs, restMs)));
         if (document.hidden) await nextVisibilityChange();

@@ -37,7 +37,7 @@ export function Chart(props: ChartProps) {
       created.destroy();
     };
   }, [shape, timeline.series.map(({ colour }) => colour).join()]);
-  useLayoutEffect(() => plot.current?.setData(plotData(timeline)), [timeline]);
+  useLayoutEffect(() => plot.current?.setData(plotData(timeline, shape)), [timeline]);
 
   const last = timeline.starts.length - 1;
   function moveCursor(event: KeyboardEvent) {

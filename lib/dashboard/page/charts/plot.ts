@@ -4,6 +4,7 @@ import { tickIndexes, tickLabel } from "./ticks";
 import type { Timeline } from "./timeline";
 
 export interface PlotSettings {
+  /** Several series of bars are stacked, so they must not be negative. */
   shape: "bars" | "lines";
   heightPx: number;
   /** Labels the value axis. */
@@ -23,10 +24,15 @@ const MAX_BAR_WIDTH_PX = 56;
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 6 });
 
-export const plotData = ({ starts, series }: Timeline): uPlot.AlignedData => [
-  starts.map((_, index) => index),
-  ...series.map(({ values }) => values.map((value) => (value === null ? null : Number(value)))),
-];
+/** The first series is drawn last, and so on top. A stacked bar is drawn from zero, behind those below it. */
+export function plotData({ starts, series }: Timeline, shape: PlotSettings["shape"]): uPlot.AlignedData {
+  const heights: (number | null)[][] = [];
+  for (const { values } of series) {
+    const below = shape === "bars" ? heights[0] : undefined;
+    heights.unshift(values.map((value, index) => (value === null ? null : Number(value) + (below?.[index] ?? 0))));
+  }
+  return [starts.map((_, index) => index), ...heights];
+}
 
 export function createPlot(element: HTMLElement, settings: PlotSettings, events: PlotEvents): uPlot {
   const { shape, heightPx, formatAxis = (value) => compact.format(value) } = settings;
@@ -43,7 +49,7 @@ export function createPlot(element: HTMLElement, settings: PlotSettings, events:
   const options: uPlot.Options = {
     width: element.clientWidth,
     height: heightPx,
-    padding: [12, 16, 0, 0],
+    padding: [12, 12, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: events.onZoom !== undefined, setScale: false, dist: 8 } },
     scales: {
@@ -53,20 +59,23 @@ export function createPlot(element: HTMLElement, settings: PlotSettings, events:
     axes: [
       {
         ...axis,
-        size: 30,
+        size: 28,
+        gap: 9,
         grid: { show: false },
         splits: (plot) => tickIndexes(events.timeline(), plot.bbox.width / uPlot.pxRatio),
         values: (_, indexes) => indexes.map((index) => tickLabel(events.timeline(), index)),
       },
       {
         ...axis,
-        size: 56,
-        space: 44,
+        gap: 8,
+        size: (_, labels: string[] | null) => 12 + 7.5 * Math.max(2, ...(labels ?? []).map(({ length }) => length)),
+        // Whole numbers get no line between one and the next.
+        space: (_, __, min, max, lengthPx) => Math.max(44, isWhole(events.timeline()) ? lengthPx / (max - min) - 1 : 0),
         grid: { stroke: themed("line"), width: 1 },
         values: (_, values) => values.map(formatAxis),
       },
     ],
-    series: [{}, ...drawn],
+    series: [{}, ...drawn.reverse()],
     hooks: {
       setCursor: [({ cursor }) => events.onCursor(cursor.idx ?? undefined)],
       setSelect: [
@@ -78,8 +87,10 @@ export function createPlot(element: HTMLElement, settings: PlotSettings, events:
       ],
     },
   };
-  return new uPlot(options, plotData(events.timeline()), element);
+  return new uPlot(options, plotData(events.timeline(), shape), element);
 }
+
+const isWhole = ({ series }: Timeline) => series.every(({ values }) => !values.some((value) => value?.includes(".")));
 
 /** A value between two gaps has no line to show it. */
 function lonePoints({ data }: uPlot, seriesIndex: number): number[] {

@@ -40,7 +40,15 @@ export function Overview(props: OverviewProps) {
       </header>
       {overall.rows.length === 0 && <NoData {...props} />}
       {hasChart && <MetricFigure {...props} />}
-      <p class="note">{notes.filter(Boolean).join(" ")}</p>
+      <p class="note">
+        {notes.filter(Boolean).join(" ")}
+        {data.older && (
+          <>
+            {" "}
+            <a href={linkWith(place, data.older)}>Show older data</a>
+          </>
+        )}
+      </p>
     </section>
   );
 }
@@ -63,7 +71,7 @@ function MetricFigure({ metric, data, calendar, place }: OverviewProps) {
       timeline={timeline}
       asTable={showsTables(place)}
       shape={metric.emptyValue === null || data.isBrokenDown || starts.length > MAX_BARS ? "lines" : "bars"}
-      heightPx={320}
+      heightPx={340}
       onZoom={(first, last) => go(place, rangeAround(calendar, window, startMs(first), startMs(last)))}
     />
   );

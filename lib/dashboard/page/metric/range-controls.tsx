@@ -3,7 +3,7 @@ import type { Calendar } from "../../../windows/calendar";
 import { WINDOWS, type CalendarWindow } from "../../../windows/window";
 import type { MetricEntry } from "../../api";
 import { capitalize } from "../format";
-import { Field, Form, Segments, Select } from "../parts/controls";
+import { Field, Form, Input, Segments, Select } from "../parts/controls";
 import { go, type Place } from "../place";
 import { NO_RANGE } from "./question";
 import { instantOfInput, instantsOf, presetsOf, rangeAround } from "./ranges";
@@ -63,31 +63,29 @@ export function RangeControls(props: RangeProps) {
       {window !== undefined && window !== "total" && (
         <>
           {rangeSelect(window)}
-          {isCustom && (
-            <Dates key={`${window}${parameters.get("from")}${parameters.get("to")}`} {...props} window={window} />
-          )}
+          {isCustom && <Dates {...props} window={window} firstMs={firstMs} lastMs={lastMs} />}
         </>
       )}
     </>
   );
 }
 
+type DatesProps = RangeProps & { window: CalendarWindow; firstMs: number; lastMs: number };
+
 /** Both dates are included, and are widened to whole windows. */
-function Dates({ place, calendar, window }: RangeProps & { window: CalendarWindow }) {
+function Dates({ place, calendar, window, firstMs, lastMs }: DatesProps) {
   const type = window === "minute" || window === "hour" ? "datetime-local" : "date";
-  function input(name: string, offsetMs: number) {
-    const timeMs = Date.parse(place.parameters.get(name) ?? "") + offsetMs;
-    const text = Number.isNaN(timeMs) ? "" : calendar.format(timeMs).slice(0, type === "date" ? 10 : 16);
-    return <input name={name} type={type} defaultValue={text} required />;
-  }
+  const input = (name: string, timeMs: number) => (
+    <Input name={name} type={type} initial={calendar.format(timeMs).slice(0, type === "date" ? 10 : 16)} required />
+  );
   function apply(field: (name: string) => string) {
     const instants = ["from", "to"].map((name) => instantOfInput(calendar, field(name)));
     go(place, rangeAround(calendar, window, Math.min(...instants), Math.max(...instants)));
   }
   return (
     <Form class="row" onSubmit={apply}>
-      <Field label="From">{input("from", 0)}</Field>
-      <Field label="Through">{input("to", -1)}</Field>
+      <Field label="From">{input("from", firstMs)}</Field>
+      <Field label="Through">{input("to", lastMs)}</Field>
       <button>Apply</button>
     </Form>
   );

@@ -1,6 +1,7 @@
 import type { MetricAnswer } from "../../../http/api";
 import type { Calendar } from "../../../windows/calendar";
 import { LONGEST_MS, type CalendarWindow } from "../../../windows/window";
+import { formatBound } from "../../bounds";
 import { formatDate, wallOf, WINDOW_NAMERS } from "../format";
 import type { Changes } from "../place";
 import { NO_RANGE } from "./question";
@@ -23,7 +24,7 @@ export function presetsOf(window: CalendarWindow, keepMs = Infinity): [last: str
 /** The whole windows that hold both instants and all between. */
 export function rangeAround(calendar: Calendar, window: CalendarWindow, firstMs: number, lastMs: number): Changes {
   const [from, to] = [calendar.startMs(window, firstMs), calendar.endMs(window, lastMs)];
-  return { ...NO_RANGE, window, from: calendar.format(from), to: calendar.format(to) };
+  return { ...NO_RANGE, window, from: formatBound(calendar, from), to: formatBound(calendar, to) };
 }
 
 /** The first and last instants that an answer covers. Where its range is open, that is as far as its rows go. */

@@ -1,8 +1,9 @@
 import { useMemo } from "preact/hooks";
+import { MINUTE_MS } from "../../../runtime/clock";
 import type { MetricEntry } from "../../api";
 import { curlCommand } from "../format";
 import { urlOf } from "../http";
-import { Field, Select } from "../parts/controls";
+import { Field, Input, Select } from "../parts/controls";
 import { Card, Command, Heading, Loaded } from "../parts/frames";
 import { Ranking } from "../parts/ranking";
 import { go, linkWith, withChanges } from "../place";
@@ -14,11 +15,13 @@ import { DEFAULT_TOP, metricReader, type MetricData } from "./question";
 import { RangeControls } from "./range-controls";
 import { MAX_LINES } from "./series";
 
+const SEARCH_INTERVAL_MS = 5 * MINUTE_MS;
+
 export function MetricView(props: ViewProps & { metric: MetricEntry }) {
-  const { metric, place, calendar } = props;
+  const { metric, place, calendar, catalog } = props;
   const { parameters } = place;
   const key = JSON.stringify([metric, withChanges(parameters, { as: undefined }).toString()]);
-  const read = useMemo(() => metricReader(metric, parameters), [key]);
+  const read = useMemo(() => metricReader(metric, parameters, catalog.isDev ? 0 : SEARCH_INTERVAL_MS), [key]);
   const polled = usePolled(key, read);
   return (
     <>
@@ -27,13 +30,12 @@ export function MetricView(props: ViewProps & { metric: MetricEntry }) {
         <RangeControls metric={metric} place={place} calendar={calendar} answer={polled.value?.overall} />
         {metric.takesPercent && (
           <Field label="Percentile">
-            <input
+            <Input
               type="number"
               min={0}
               max={100}
               step="any"
-              key={parameters.get("p")}
-              defaultValue={parameters.get("p") ?? "50"}
+              initial={parameters.get("p") ?? "50"}
               onChange={({ currentTarget }) => go(place, { p: currentTarget.value || undefined })}
             />
           </Field>
@@ -78,7 +80,7 @@ function TopKeys({ place, data: { overall, ranked, rankedBy, isBrokenDown } }: V
     />
   );
   return (
-    <Card title={`Top ${rankedBy ?? ""}`} actions={count}>
+    <Card title={`Top by ${rankedBy ?? ""}`} actions={count}>
       <Ranking
         totals={ranked.totals}
         colouredCount={isBrokenDown && overall.window !== "total" ? MAX_LINES : undefined}

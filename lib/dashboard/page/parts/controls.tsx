@@ -1,5 +1,5 @@
-import type { ComponentChildren } from "preact";
-import { useId } from "preact/hooks";
+import type { ComponentChildren, ComponentProps } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { go, type Place } from "../place";
 
 interface ChoiceProps {
@@ -60,6 +60,15 @@ export function Field({ label, children }: { label: string; children: ComponentC
       {children}
     </label>
   );
+}
+
+/** Keeps what the reader types until `initial` changes, as it does when they go back. */
+export function Input({ initial, ...rest }: ComponentProps<"input"> & { initial: string }) {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (input.current !== null) input.current.value = initial;
+  }, [initial]);
+  return <input {...rest} ref={input} />;
 }
 
 interface FormProps {

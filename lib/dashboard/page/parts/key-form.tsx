@@ -1,5 +1,5 @@
 import { go, type Place } from "../place";
-import { Field, Form } from "./controls";
+import { Field, Form, Input } from "./controls";
 
 /** Asks for one whole key, and puts it in the URL as the routes take it. An empty field is null. */
 export function KeyForm({ by, place }: { by: string[]; place: Place }) {
@@ -13,7 +13,7 @@ export function KeyForm({ by, place }: { by: string[]; place: Place }) {
     <Form class="row toolbar" onSubmit={choose}>
       {by.map((name) => (
         <Field label={name}>
-          <input name={`key.${name}`} defaultValue={parameters.get(`key.${name}`) ?? ""} placeholder="(no value)" />
+          <Input name={`key.${name}`} initial={parameters.get(`key.${name}`) ?? ""} placeholder="(no value)" />
         </Field>
       ))}
       <button class="primary">Show</button>

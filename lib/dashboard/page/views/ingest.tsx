@@ -69,7 +69,7 @@ function Health({ health, calendar, catalog, place }: ViewProps & { health: Inge
     <>
       <Tiles tiles={[...totals, ["Longest lag", formatDurationMs(Math.max(...minutes.map(({ lagMs }) => lagMs)))]]} />
       <Card title="Events a minute, by outcome">
-        <Figure title="events by outcome" timeline={outcomes} asTable={asTable} shape="lines" heightPx={220} />
+        <Figure title="events by outcome" timeline={outcomes} asTable={asTable} shape="bars" heightPx={220} />
       </Card>
       <Card title="Longest lag from publishing to ingest">
         <Figure

@@ -7,7 +7,7 @@ import { Field, Form } from "../parts/controls";
 import { Card, Failure, Heading, Tiles } from "../parts/frames";
 import { Table } from "../parts/table";
 import { linkTo } from "../place";
-import { PollIntervalMs, useAction, usePolled } from "../polling";
+import { useAction, usePolled } from "../polling";
 import type { ViewProps } from "./props";
 
 /** Outlives the view, so that the reader can look at a chart and come back. */
@@ -18,9 +18,8 @@ export function SendView({ catalog }: ViewProps) {
   return (
     <>
       <Heading name="Send an event" description="It goes through ingest, and counts like any other" />
-      <PollIntervalMs.Provider value={undefined}>
-        <Editor isBusy={sending.isBusy} send={(text) => sending.run(() => postJson("dev/events", { text }))} />
-      </PollIntervalMs.Provider>
+      <Editor isBusy={sending.isBusy} send={(text) => sending.run(() => postJson("dev/events", { text }))} />
+
       <div class="stack" aria-live="polite">
         {sending.error && <Failure title="The event was not sent">{sending.error.message}</Failure>}
         {sending.value && <Result sent={sending.value} catalog={catalog} />}
@@ -31,7 +30,7 @@ export function SendView({ catalog }: ViewProps) {
 
 function Editor({ isBusy, send }: { isBusy: boolean | undefined; send: (text: string) => void }) {
   const [typed, setTyped] = useState(draft);
-  const sample = usePolled("sample", () => getJson<object>("dev/sample"));
+  const sample = usePolled("sample", () => getJson<object>("dev/sample"), Infinity);
   const text = typed ?? (sample.value === undefined ? "" : JSON.stringify(sample.value, null, 2));
   const type = (next: string | undefined) => setTyped((draft = next));
   return (
