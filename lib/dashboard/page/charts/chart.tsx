@@ -68,7 +68,7 @@ export function Chart(props: ChartProps) {
       <div ref={element} />
       <div aria-live="polite">
         {cursor !== undefined && start !== undefined && (
-          <div class={cursor > last / 2 ? "readout" : "readout at-right"}>
+          <div class="readout" style={plot.current && besideCursor(plot.current, cursor)}>
             <strong>
               {WINDOW_NAMERS[timeline.window](start)}
               {timeline.isOpen && cursor === last && ", so far"}
@@ -84,4 +84,13 @@ export function Chart(props: ChartProps) {
       </div>
     </div>
   );
+}
+
+/** On whichever side has more room. */
+function besideCursor(plot: uPlot, index: number) {
+  const xPx = plot.over.offsetLeft + plot.valToPos(index, "x");
+  const rightPx = plot.width - xPx;
+  return xPx < rightPx
+    ? { left: `${xPx}px`, maxWidth: `${rightPx - 20}px` }
+    : { right: `${rightPx}px`, maxWidth: `${xPx - 20}px` };
 }

@@ -29,7 +29,10 @@ export function Overview(props: OverviewProps) {
     <section class="card overview" aria-label={metric.name}>
       <header>
         <div>
-          <h2>{describeRange(overall, calendar)}</h2>
+          <div class="period">
+            <h2>{describeRange(overall, calendar)}</h2>
+            {data.older && <a href={linkWith(place, data.older)}>Show older data</a>}
+          </div>
           <p class="headline">
             <output aria-live="off">{formatValue(overall.totals[0]?.value ?? null)}</output>
             {metric.takesPercent && <span class="badge">p{percent}</span>}
@@ -40,15 +43,7 @@ export function Overview(props: OverviewProps) {
       </header>
       {overall.rows.length === 0 && <NoData {...props} />}
       {hasChart && <MetricFigure {...props} />}
-      <p class="note">
-        {notes.filter(Boolean).join(" ")}
-        {data.older && (
-          <>
-            {" "}
-            <a href={linkWith(place, data.older)}>Show older data</a>
-          </>
-        )}
-      </p>
+      <p class="note">{notes.filter(Boolean).join(" ")}</p>
     </section>
   );
 }
