@@ -6,9 +6,6 @@ import { instantOfInput, presetsOf, rangeAround } from "../../../lib/dashboard/p
 import { timelineOf } from "../../../lib/dashboard/page/metric/series";
 import { Calendar } from "../../../lib/windows/calendar";
 
-// Preact is published only as an ES module, and none of these parts calls it.
-jest.mock("preact/hooks", () => ({}), { virtual: true });
-
 const london = new Calendar({ timezone: "Europe/London", week_starts: "monday" });
 
 test.each([

@@ -1,4 +1,5 @@
 import type { MetricAnswer } from "../../../http/api";
+import { DAY_MS } from "../../../runtime/clock";
 import type { Calendar } from "../../../windows/calendar";
 import { LONGEST_MS, type CalendarWindow } from "../../../windows/window";
 import { formatBound } from "../../bounds";
@@ -15,9 +16,11 @@ const PRESETS: Record<CalendarWindow, Record<number, string>> = {
   month: { 6: "6 months", 12: "12 months", 36: "36 months" },
 };
 
+const USUAL_LENGTH_MS = { ...LONGEST_MS, day: DAY_MS, week: 7 * DAY_MS };
+
 export function presetsOf(window: CalendarWindow, keepMs = Infinity): [last: string, text: string][] {
   return Object.entries(PRESETS[window])
-    .filter(([count]) => (Number(count) - 1) * LONGEST_MS[window] <= keepMs)
+    .filter(([count]) => (Number(count) - 1) * USUAL_LENGTH_MS[window] <= keepMs)
     .map(([count, text]) => [count, `Last ${text}`]);
 }
 
