@@ -21,7 +21,8 @@ try {
     sourcemap: "inline",
     plugins: process.env.WITHOUT ? [withoutRule(process.env.WITHOUT)] : [],
   });
-  const { status } = spawnSync(process.execPath, ["--enable-source-maps", outfile, ...process.argv.slice(2)], {
+  const flags = ["--enable-source-maps", "--min-semi-space-size=32", "--max-semi-space-size=32"];
+  const { status } = spawnSync(process.execPath, [...flags, outfile, ...process.argv.slice(2)], {
     stdio: "inherit",
     env: { ...process.env, NODE_PATH: here("../../node_modules") },
   });

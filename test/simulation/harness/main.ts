@@ -6,6 +6,7 @@ import { runSchedule } from "./schedule";
 
 /** With fewer schedules of a scenario than this, missing a rare case is no fault. */
 const ENOUGH_TO_REACH_ALL = 200;
+const PROGRESS_STEP = 5000;
 
 function wholeNumber(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number of up to 9 digits.");
@@ -21,6 +22,9 @@ const options = new Command("npm run simulate --")
   .addHelpText("after", "\nExample:\n  npm run simulate -- --scenario events --seed 4711 --count 1 --trace")
   .parse()
   .opts();
+
+// Injected errors are many, and their stacks are slow to capture. A replay has them.
+if (options.count > 1) Error.stackTraceLimit = 0;
 
 async function simulate(): Promise<void> {
   const scenarios = SCENARIOS.filter(({ name }) => options.scenario?.includes(name) ?? true);
@@ -41,6 +45,8 @@ async function simulate(): Promise<void> {
           `${error.stack}\n\nScenario ${scenario.name} failed with seed ${seed}. Replay it:\n  ${replay}`,
         );
       });
+      const done = seed - options.seed + 1;
+      if (done % PROGRESS_STEP === 0 && done < countEach) console.log(`${scenario.name}: ${done} so far`);
     }
     const missed = scenario.mustReach?.filter((name) => !reached.has(name)) ?? [];
     if (countEach >= ENOUGH_TO_REACH_ALL && missed.length > 0) {
