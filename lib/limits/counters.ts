@@ -3,22 +3,24 @@ import { SECOND_MS } from "../runtime/clock";
 import { LIMITS } from "../schema/tables";
 import { chain, column, keyAfter, NEWEST } from "../store/cells";
 import type { StoreAccess } from "../store/retry";
-import { CALL_TIMEOUT_MS, type Cell, type Key, type ModifyRule, type Mutation } from "../store/store";
+import { CALL_TIMEOUT_MS, type Cell, type Key, type ModifyRule } from "../store/store";
 import type { Spent } from "./allowance";
 import type { Deadline } from "./deadline";
 import type { Period, Slot } from "./periods";
 import type { Demand } from "./request";
+import { Trimmer } from "./trim";
 
 const { table } = LIMITS;
 
 /** This near a period's end, a check can land after others that were made in the next: a call's time, and clock skew. */
 const OVERTAKING_MS = CALL_TIMEOUT_MS + SECOND_MS;
-const MEAN_SPENDS_PER_TRIM = 4000;
 
 export class Counters {
-  private spendsUntilTrim = MEAN_SPENDS_PER_TRIM;
+  private readonly trimmer: Trimmer;
 
-  constructor(private readonly access: StoreAccess) {}
+  constructor(private readonly access: StoreAccess) {
+    this.trimmer = new Trimmer(access);
+  }
 
   /**
    * Adds the cost, and gives what was spent before. Adding 0 reads a sliding limit's other periods in the same call.
@@ -37,15 +39,16 @@ export class Counters {
     if (receipt !== undefined) rules.push(increment(LIMITS.requests, receipt, 1n));
 
     const cells = await this.access.store.readModifyWriteRow({ table, key, rules, timeoutMs: deadline.timeoutMs });
-    if (--this.spendsUntilTrim <= 0) await this.trim(key, cells, deadline);
     // After the write, so that of two checks on either side of a row's edge at least one sees the other.
     if (elsewhere.length > 0) cells.push(...(await this.readSlots(demand, elsewhere, deadline)));
+    if (this.trimmer.takeTurn()) await this.trim(key, deadline);
     return spentIn(cells, demand, period, cost);
   }
 
   async read(demand: Demand, nowMs: number, deadline: Deadline): Promise<Spent> {
     const period = demand.limit.periodAt(nowMs);
     const cells = await this.readSlots(demand, [period, ...neighboursAt(nowMs, period)], deadline);
+    if (this.trimmer.takeTurn()) await this.trim(demand.rowPrefix + period.shelf, deadline);
     return spentIn(cells, demand, period, 0n);
   }
 
@@ -80,17 +83,9 @@ export class Counters {
     return cells;
   }
 
-  /**
-   * Each increment leaves a version behind, and collection can lag by a week. Trimming after a random few of all
-   * spends reaches each row in proportion to its traffic. If it fails, the next will do.
-   */
-  private async trim(key: Key, cells: Cell[], { timeoutMs }: Deadline): Promise<void> {
-    this.spendsUntilTrim = MEAN_SPENDS_PER_TRIM * (0.5 + this.access.random.fraction());
-    const onMatch = cells.map(({ family, qualifier, timestampMicros }): Mutation => {
-      return { op: "deleteColumn", family, qualifier, toMicros: timestampMicros };
-    });
-    const predicate = { op: "firstCells", cellsPerRow: 1 } as const;
-    await Promise.allSettled([this.access.store.checkAndMutateRow({ table, key, predicate, onMatch, timeoutMs })]);
+  /** A trim that fails does not fail the check: the next will do. */
+  private trim(key: Key, deadline: Deadline): Promise<unknown> {
+    return Promise.allSettled([this.trimmer.trim(key, deadline)]);
   }
 }
 

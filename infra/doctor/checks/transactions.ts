@@ -80,6 +80,24 @@ export const TRANSACTION_CHECKS: Check[] = [
     },
   },
   {
+    name: "increment-versions",
+    assumption: "An increment builds on the newest version, which deleting those before its time leaves alone",
+    matters: "limits",
+    isRequired: true,
+    async run(scratch, key) {
+      const { store, clock } = scratch.server;
+      const addOne = () => store.readModifyWriteRow({ table: scratch.table, key, rules: [increment(1n)] });
+      await addOne();
+      // A cell has one version for each millisecond.
+      await clock.sleep(2);
+      const [newest] = await addOne();
+      const toMicros = newest?.timestampMicros;
+      await scratch.write(key, { op: "deleteColumn", family: "plain", qualifier: "n", toMicros });
+      expectEqual("the versions left", await scratch.integers(key), [2n]);
+      expectEqual("the next total", (await addOne())[0]?.value.readBigInt64BE(), 3n);
+    },
+  },
+  {
     name: "append",
     assumption: "Racing appends all land, each with its increment",
     matters: "lists",

@@ -74,6 +74,16 @@ test("a hot counter's old versions are trimmed even if nothing is collected", as
   expect(await world.remaining(seats)).toBe("87000");
 });
 
+test("peeks trim what charges leave, in the lanes' columns too", async () => {
+  const world = limitWorld(FILE);
+  await inTurn(50, () => world.send([{ cost: 1 }]).then(() => world.clock.advance(1)));
+  expect(cellsOf(world)).toHaveLength(100);
+  await inTurn(4000, () => world.remaining({ limit: "budget" }));
+  expect(cellsOf(world)).toHaveLength(2);
+  await world.send([{ cost: 1 }]);
+  expect(await world.remaining({ limit: "budget" })).toBe("449.00");
+});
+
 test("a sliding row holds a thousand periods at most", async () => {
   const world = limitWorld(FILE);
   await inTurn(2100, () => world.check(API).then(() => world.clock.advance(60_000)));
