@@ -31,7 +31,8 @@ export class DeadLetterRetry {
   async ingest({ data, attributes, messageId, publishMs }: DeadLetter): Promise<void> {
     const { [IDENTITY_ATTRIBUTE]: ownId = "", [FIRST_PUBLISH_TIME]: firstTime = "" } = attributes;
     const message = { data, identity: ownId || messageId, publishMs: Date.parse(firstTime) || publishMs };
-    addOutcomes(this.outcomes, await this.ingestor.ingest(message));
-    if (ownId === "" && !this.hasEventIds) this.anonymousCount++;
+    const outcomes = await this.ingestor.ingest(message);
+    addOutcomes(this.outcomes, outcomes);
+    if (ownId === "" && !this.hasEventIds && outcomes.applied > 0) this.anonymousCount++;
   }
 }

@@ -61,7 +61,8 @@ export class Run {
       if (messages.push(message) === MESSAGES_PER_SUBMISSION) await submit();
     }
     await submit();
-    if (isRepeat) args.onNote?.(`${nameOf(path)} has the same name and content as an earlier file.`);
+    if (isRepeat === undefined) args.onNote?.(`Warning: ${nameOf(path)} holds no events.`);
+    else if (isRepeat) args.onNote?.(`${nameOf(path)} has the same name and content as an earlier file.`);
   }
 
   private *unitsOf(file: string, messages: FileMessage[], isRepeat: boolean): Generator<EventUnit> {

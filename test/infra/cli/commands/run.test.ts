@@ -66,7 +66,8 @@ describe("input", () => {
   });
 
   test("may be empty", async () => {
-    const stderr = "received 0, applied 0, duplicate 0, unmatched 0, rejected 0\n";
+    const stderr =
+      "Warning: empty.jsonl holds no events.\nreceived 0, applied 0, duplicate 0, unmatched 0, rejected 0\n";
     expect(await run(SUM, { "empty.jsonl": "" })).toMatchObject({ stdout: "", stderr, exitCode: 0 });
   });
 
