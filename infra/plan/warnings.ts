@@ -33,7 +33,7 @@ export function* capacityWarnings({ ingestInstances, bigtableNodes, busiestRowWr
     yield `Raise functions.ingest.max_instances in Terraform from its default of ${maxInstances} to ${ingestInstances}, or put more events in each message.`;
   }
   if (bigtableNodes > maxNodes) {
-    yield `Raise instance.max_nodes in Terraform from its default of ${maxNodes} to at least ${bigtableNodes}.`;
+    yield `Raise instance.max_nodes in Terraform from its default of ${maxNodes} to at least ${bigtableNodes}, with min_nodes at least a tenth of it.`;
   }
   if (busiestRowWritesPerSecond > ROW_CONDITIONAL_WRITES_PER_SECOND) {
     yield `One row would get ${formatNumber(busiestRowWritesPerSecond)} conditional writes a second, and Bigtable may take only about ${formatNumber(ROW_CONDITIONAL_WRITES_PER_SECOND)}. Put more events in each message, or add a dimension to its \`by\`.`;

@@ -102,6 +102,41 @@ describeWithTools("a deployment on Google's emulators", TOOLS, () => {
     expect((await getJson(`${query.url}/v1/lists/latest_amounts?key.country=FR`)).items).toHaveLength(2);
   });
 
+  test("has charged those events to the limit", async () => {
+    const { url } = await start("limit");
+    const check = (country: string) =>
+      post(`${url}/v1/limits/check`, { checks: [{ limit: "daily_orders", key: { country } }] });
+    // Of two orders each, FR has had both and DE one.
+    expect([(await check("FR")).status, (await check("DE")).status, (await check("DE")).status]).toEqual([
+      429, 200, 429,
+    ]);
+  });
+
+  test("runs jobs as Cloud Scheduler calls them, and serves their results", async () => {
+    const { url } = await start("jobs");
+    const headers = { "x-cloudscheduler-scheduletime": new Date().toISOString() };
+    for (const job of ["recover", "top_countries"]) {
+      expect((await fetch(`${url}/v1/jobs/${job}`, { method: "POST", headers })).status).toBe(200);
+    }
+    const { result } = await getJson(`${query.url}/v1/jobs/top_countries`);
+    expect(result.rows).toMatchObject([
+      { by: { country: "FR" }, value: "2" },
+      { by: { country: "DE" }, value: "1" },
+    ]);
+  });
+
+  test("publishes an alert to the notices topic", async () => {
+    await post(`${pubsub}/subscriptions/mine`, { topic: "projects/acme-metrics/topics/shop-notices" }, "PUT");
+    await publish({ id: "large", country: "DE", amount: "95" });
+    const { receivedMessages } = await (await post(`${pubsub}/subscriptions/mine:pull`, { maxMessages: 1 })).json();
+    expect(JSON.parse(atob(receivedMessages[0].message.data))).toMatchObject({
+      type: "alert",
+      metric: "revenue",
+      by: { country: "DE" },
+      value: "100.00",
+    });
+  });
+
   test("lifts a collection rule when `keep` becomes forever", async () => {
     expect(await collectionRuleOf("sum_hour")).toMatchObject({ maxAge: { seconds: String(90 * 86400 + 3600) } });
     await editAndBuild(project, "hour: 90d", "hour: forever");

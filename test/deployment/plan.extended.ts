@@ -1,31 +1,33 @@
 // Plans by the real provider, offline, of real builds. It holds the Terraform to what the code assumes.
-import { appendFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { MODULE_DEFAULTS, UTILIZATION } from "../../infra/plan/cloud";
+import { loadConfig } from "../../lib/config/load";
+import { readJobOptions } from "../../lib/jobs/settings";
 import { readSettings } from "../../lib/runtime/settings";
 import { CALL_TIMEOUT_MS } from "../../lib/store/store";
-import { findTerraform, initTerraform, type Terraform } from "../support/terraform";
+import { findTerraform, type Terraform } from "../support/terraform";
 import { describeWithTools } from "../support/tools";
-import { builtProject, METRICS_FILE } from "./project";
+import { planOf, type Plan } from "./planned";
+import { editAndBuild, METRICS_FILE, ROOT } from "./project";
 
-const USERS_ROOT = `module "bigtally" {
-  source  = "./.bigtally/terraform"
-  project = "acme-metrics"
-  region  = "us-central1"
-}`;
-
-async function planOf(metricsFile: string) {
-  const folder = await builtProject(metricsFile);
-  writeFileSync(join(folder, "main.tf"), USERS_ROOT);
-  const terraform = await initTerraform(folder);
-  await terraform("plan", "-out=plan");
-  const changes = JSON.parse(await terraform("show", "-json", "plan")).resource_changes;
-  const all = (type: string) => changes.filter((planned) => planned.type === type).map(({ change }) => change.after);
-  return { folder, terraform, all, named: (type: string, name: string) => all(type).find((one) => one.name === name) };
-}
+const EXAMPLES = readdirSync(join(ROOT, "examples"), { recursive: true, encoding: "utf8" }).filter(
+  (path) => path.endsWith(".yaml") && !path.includes(".bigtally"),
+);
 
 describeWithTools("a plan", { "Terraform with its providers": findTerraform() }, () => {
+  test.each(EXAMPLES)("of examples/%s has its jobs and its views", async (path) => {
+    const { jobs, views } = loadConfig(join(ROOT, "examples", path));
+    const { all } = await planOf(join(ROOT, "examples", path));
+    const scheduled = all("google_cloud_scheduler_job").map(({ name }) => name);
+    expect(scheduled.sort()).toEqual([...Object.keys(jobs), "recover"].map((name) => `bigtally-${name}`).sort());
+    const sources = all("google_bigtable_materialized_view").map(({ query }) => /FROM `(.*?)`/.exec(query)![1]);
+    expect(new Set(sources).size).toBe(Object.keys(views).length);
+    expect(all("google_bigtable_table").map(({ name }) => name)).toEqual(expect.arrayContaining(sources));
+  });
+
   describe("with the defaults", () => {
-    let plan: Awaited<ReturnType<typeof planOf>>;
+    let plan: Plan;
     let terraform: Terraform;
     beforeAll(async () => void ({ terraform } = plan = await planOf(METRICS_FILE)));
     const service = (name: string) =>
@@ -63,7 +65,7 @@ describeWithTools("a plan", { "Terraform with its providers": findTerraform() },
 
     test("nests the deadlines of a job: its work, the function, the attempt", () => {
       const { environment_variables, timeout_seconds } = service("jobs");
-      expect(Number(environment_variables.BIGTALLY_JOB_SECONDS)).toBeLessThan(timeout_seconds);
+      expect(readJobOptions(environment_variables).workMs).toBeLessThan(timeout_seconds * 1000);
       expect(timeout_seconds).toBeLessThan(
         parseInt(plan.named("google_cloud_scheduler_job", "bigtally-recover").attempt_deadline),
       );
@@ -81,6 +83,21 @@ describeWithTools("a plan", { "Terraform with its providers": findTerraform() },
     test("grants on the project only to the build", () => {
       const members = plan.all("google_project_iam_member").map(({ member }) => member);
       expect(new Set(members)).toEqual(new Set(["serviceAccount:bigtally-build@acme-metrics.iam.gserviceaccount.com"]));
+    });
+
+    test("has the defaults that `check` assumes", () => {
+      const [autoscaling] = plan.named("google_bigtable_instance", "bigtally").cluster[0].autoscaling_config;
+      expect(autoscaling).toMatchObject({ max_nodes: MODULE_DEFAULTS.maxNodes, cpu_target: UTILIZATION * 100 });
+      expect(service("ingest")).toMatchObject({
+        max_instance_count: MODULE_DEFAULTS.maxInstances,
+        max_instance_request_concurrency: MODULE_DEFAULTS.concurrency,
+        available_memory: `${MODULE_DEFAULTS.memoryGib}Gi`,
+      });
+    });
+
+    test("repeats a build's warnings", async () => {
+      await editAndBuild(plan.folder, "hour: 90d", "hour: 30d");
+      expect(await terraform("plan")).toMatch(/Warning: .*keep.hour falls from 90d to 30d/s);
     });
 
     test("fails once the metrics file has changed, and when the build is gone", async () => {

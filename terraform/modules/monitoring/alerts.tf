@@ -44,7 +44,19 @@ locals {
       title    = "a view is leaving rows out"
       severity = "ERROR"
       query    = "${local.view_errors} > 0"
-      advice   = "A view's totals are short, most likely because a sum overflowed. Run the view's SQL in Bigtable Studio to see the error."
+      advice   = "A view's totals may be short. Run the view's SQL in Bigtable Studio to see the error."
+    }
+    degraded_limits = {
+      title    = "limit checks are degraded"
+      severity = "WARNING"
+      log      = "resource.labels.service_name=\"${var.services.limit}\" AND jsonPayload.event=\"store_error\""
+      advice   = "Bigtable was slow or failed, so checks were answered by each limit's `on_outage`. The entry gives the code."
+    }
+    failed_reports = {
+      title    = "a report could not be published"
+      severity = "ERROR"
+      log      = "jsonPayload.event=\"job_failed\""
+      advice   = "The entry names the job and the cause. The job has saved its place, and catches up once the notices topic takes it."
     }
     bugs = {
       title    = "a function failed unexpectedly"
