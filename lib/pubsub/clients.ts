@@ -1,5 +1,6 @@
 // The generated clients send when told to. The high-level ones batch on timers, which a function may never get to run.
 import { v1 } from "@google-cloud/pubsub";
+import * as grpc from "@grpc/grpc-js";
 import { emulatorEndpoint } from "../bigtable/emulator-endpoint";
 import type { Settings } from "../runtime/settings";
 
@@ -7,7 +8,8 @@ function clientOptions({ project, pubsubEmulator }: Settings) {
   return {
     projectId: project,
     "grpc.max_reconnect_backoff_ms": 1000,
-    ...(pubsubEmulator === undefined ? {} : emulatorEndpoint("PUBSUB_EMULATOR_HOST", pubsubEmulator)),
+    // The bundle and Pub/Sub's client each have a copy of gRPC, and a channel takes only its own copy's credentials.
+    ...(pubsubEmulator === undefined ? {} : { grpc, ...emulatorEndpoint("PUBSUB_EMULATOR_HOST", pubsubEmulator) }),
   };
 }
 
