@@ -70,6 +70,9 @@ async function exercise() {
     "/v1/metrics/orders?window=total",
     "/v1/metrics/open_value",
     "/v1/lists/latest_amounts?key.country=FR",
+    "/dashboard/catalog",
+    "/dashboard/latest/orders",
+    "/dashboard/ingest?minutes=5",
   ]) {
     await toQuery(url);
   }

@@ -91,7 +91,7 @@ describeWithTools("a deployment on Google's emulators", TOOLS, () => {
         (sum, [, count]) => sum + Number(count),
         0,
       );
-    for (let tries = 0; tries < 600 && received() < 6; tries++) await sleep(100);
+    await until(async () => received() >= 6);
 
     const totals = async (metric: string) => {
       const answer = await getJson(`${query.url}/v1/metrics/${metric}?window=total&by=country`);
@@ -100,6 +100,10 @@ describeWithTools("a deployment on Google's emulators", TOOLS, () => {
     expect(await totals("orders")).toEqual({ FR: "2", DE: "1" });
     expect(await totals("revenue")).toEqual({ FR: "20.01", DE: "5.00" });
     expect((await getJson(`${query.url}/v1/lists/latest_amounts?key.country=FR`)).items).toHaveLength(2);
+  });
+
+  test("serves the dashboard from the bundle", async () => {
+    expect((await fetch(`${query.url}/`)).headers.get("content-type")).toMatch(/^text\/html/);
   });
 
   test("has charged those events to the limit", async () => {
@@ -119,7 +123,7 @@ describeWithTools("a deployment on Google's emulators", TOOLS, () => {
       expect((await fetch(`${url}/v1/jobs/${job}`, { method: "POST", headers })).status).toBe(200);
     }
     const { result } = await getJson(`${query.url}/v1/jobs/top_countries`);
-    expect(result.rows).toMatchObject([
+    expect(result.top).toMatchObject([
       { by: { country: "FR" }, value: "2" },
       { by: { country: "DE" }, value: "1" },
     ]);
@@ -128,7 +132,8 @@ describeWithTools("a deployment on Google's emulators", TOOLS, () => {
   test("publishes an alert to the notices topic", async () => {
     await post(`${pubsub}/subscriptions/mine`, { topic: "projects/acme-metrics/topics/shop-notices" }, "PUT");
     await publish({ id: "large", country: "DE", amount: "95" });
-    const { receivedMessages } = await (await post(`${pubsub}/subscriptions/mine:pull`, { maxMessages: 1 })).json();
+    const pull = () => post(`${pubsub}/subscriptions/mine:pull`, { maxMessages: 1, returnImmediately: true });
+    const receivedMessages = await until(async () => (await (await pull()).json()).receivedMessages);
     expect(JSON.parse(atob(receivedMessages[0].message.data))).toMatchObject({
       type: "alert",
       metric: "revenue",
@@ -156,6 +161,15 @@ describeWithTools("a deployment on Google's emulators", TOOLS, () => {
     await bigtable.stop();
     expect((await push({ id: "d", amount: 1 })).status).toBe(503);
   });
+
+  async function until<T>(attempt: () => Promise<T>): Promise<T> {
+    for (let tries = 0; tries < 300; tries++) {
+      const result = await attempt();
+      if (result) return result;
+      await sleep(200);
+    }
+    throw new Error(`It never came. The log of ingest:\n${ingest.output()}`);
+  }
 
   async function collectionRuleOf(family: string) {
     const [table] = await withAdmin(bigtable.host, (admin) =>

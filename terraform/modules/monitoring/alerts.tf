@@ -14,7 +14,7 @@ locals {
       title    = "there are dead letters"
       severity = "ERROR"
       query    = "${local.dead_letters} > 0"
-      advice   = "These messages are not counted, and will expire. Fix the cause, then send them again with `bigtally rejects`."
+      advice   = "These messages are not counted, and will expire. Fix the cause, then run `bigtally rejects retry --dead-letters`."
     }
     rejects = {
       title    = "events were rejected"
