@@ -3,7 +3,7 @@ import { SECOND_MS } from "../runtime/clock";
 import { LIMITS } from "../schema/tables";
 import { chain, column, keyAfter, NEWEST } from "../store/cells";
 import type { StoreAccess } from "../store/retry";
-import { CALL_TIMEOUT_MS, type Cell, type Key, type ModifyRule } from "../store/store";
+import type { Cell, Key, ModifyRule } from "../store/store";
 import type { Spent } from "./allowance";
 import type { Deadline } from "./deadline";
 import type { Period, Slot } from "./periods";
@@ -12,8 +12,8 @@ import { Trimmer } from "./trim";
 
 const { table } = LIMITS;
 
-/** This near a period's end, a check can land after others that were made in the next: a call's time, and clock skew. */
-const OVERTAKING_MS = CALL_TIMEOUT_MS + SECOND_MS;
+/** From this near a period's end, a check may land after others that were made in the next, given clock skew. */
+const OVERTAKING_MS = 2 * SECOND_MS;
 
 export class Counters {
   private readonly trimmer: Trimmer;
@@ -31,16 +31,15 @@ export class Counters {
     const period = limit.periodAt(nowMs);
     const key = rowPrefix + period.shelf;
     const rules = [increment(limit.family, period.qualifier, cost)];
-    const elsewhere: Slot[] = [];
-    for (const slot of neighboursAt(nowMs, period)) {
-      if (slot.shelf === period.shelf) rules.push(increment(limit.family, slot.qualifier, 0n));
-      else elsewhere.push(slot);
-    }
+    const inRow = neighboursAt(nowMs, period).filter(({ shelf }) => shelf === period.shelf);
+    for (const { qualifier } of inRow) rules.push(increment(limit.family, qualifier, 0n));
     if (receipt !== undefined) rules.push(increment(LIMITS.requests, receipt, 1n));
 
     const cells = await this.access.store.readModifyWriteRow({ table, key, rules, timeoutMs: deadline.timeoutMs });
-    // After the write, so that of two checks on either side of a row's edge at least one sees the other.
-    if (elsewhere.length > 0) cells.push(...(await this.readSlots(demand, elsewhere, deadline)));
+    // Those in another row, and the next period if the call was slow. They are read after the write, so that of two
+    // checks on either side of an edge at least one sees the other.
+    const unseen = neighboursAt(this.access.clock.nowMs(), period).filter((slot) => !inRow.includes(slot));
+    if (unseen.length > 0) cells.push(...(await this.readSlots(demand, unseen, deadline)));
     if (this.trimmer.takeTurn()) await this.trim(key, deadline);
     return spentIn(cells, demand, period, cost);
   }
@@ -74,13 +73,12 @@ export class Counters {
 
   private async readSlots({ limit, rowPrefix }: Demand, slots: Slot[], { timeoutMs }: Deadline): Promise<Cell[]> {
     const keys = [...new Set(slots.map(({ shelf }) => rowPrefix + shelf))];
-    // The slots are adjacent periods, so one range holds them and no other.
     const qualifiers = slots.map(({ qualifier }) => qualifier).sort();
     const range = { from: qualifiers[0], to: keyAfter(qualifiers.at(-1) ?? "") };
     const filter = chain({ op: "columns", family: limit.family, ...range }, NEWEST);
     const cells: Cell[] = [];
     await this.access.store.readRows({ table, keys, filter, timeoutMs }, (row) => void cells.push(...row.cells));
-    return cells;
+    return cells.filter(({ qualifier }) => qualifiers.includes(qualifier));
   }
 
   /** A trim that fails does not fail the check: the next will do. */

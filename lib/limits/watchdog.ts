@@ -2,6 +2,8 @@ import type { Clock } from "../runtime/clock";
 import { StoreError, type CallOptions, type Store } from "../store/store";
 
 const TICK_MS = 50;
+/** By the wall clock, and within the function's own 30 s. It also ends the calls that were given up. */
+const LONGEST_CALL_MS = 20_000;
 
 interface OpenCall {
   dueMs: number;
@@ -24,16 +26,16 @@ export class Watchdog {
     return Math.min(this.clock.nowMs(), this.tickDueMs) - this.stalledMs;
   }
 
-  /** Takes over each call's `timeoutMs`. The store's default then ends a call that was given up. */
+  /** Takes over each call's `timeoutMs`. */
   guard(store: Store): Store {
     // Simulated time stands still while code runs, so there the store's own timeouts do the same.
     if (this.clock.after === undefined) return store;
-    const untimed = <T extends CallOptions>(request: T): T => ({ ...request, timeoutMs: undefined });
+    const patient = <T extends CallOptions>(request: T): T => ({ ...request, timeoutMs: LONGEST_CALL_MS });
     return {
-      readRows: (request, onRow) => this.watch(store.readRows(untimed(request), onRow), request),
+      readRows: (request, onRow) => this.watch(store.readRows(patient(request), onRow), request),
       mutateRows: (table, entries) => store.mutateRows(table, entries),
-      checkAndMutateRow: (request) => this.watch(store.checkAndMutateRow(untimed(request)), request),
-      readModifyWriteRow: (request) => this.watch(store.readModifyWriteRow(untimed(request)), request),
+      checkAndMutateRow: (request) => this.watch(store.checkAndMutateRow(patient(request)), request),
+      readModifyWriteRow: (request) => this.watch(store.readModifyWriteRow(patient(request)), request),
     };
   }
 

@@ -56,6 +56,16 @@ describe("a sliding period", () => {
     expect((await world.instance().check(IT)).status).toBe(429);
   });
 
+  test("does so too if the call was sent long before the edge, and was slow", async () => {
+    const world = worldOf(TEN_A_MINUTE, "2026-04-15T12:00:50Z");
+    const slow = world.instance(async (send) => {
+      world.clock.set("2026-04-15T12:01:00Z");
+      await world.check({ ...IT, cost: 10 });
+      return send();
+    });
+    expect((await slow.check(IT)).status).toBe(429);
+  });
+
   test("of 1 allows its first call", async () => {
     const world = worldOf({ ...TEN_A_MINUTE, max: 1 }, "2026-04-15T12:00:30Z");
     expect(first(await world.check(IT)).allowed).toBe(true);
