@@ -7,16 +7,21 @@ import { jsonResponse, refuseUnknownParameters, type Route } from "../http/route
 import { checkDimensions, leadingValues } from "../query/keys";
 import { checkPercent, findByName } from "../query/query";
 import { selectorsFromUrl } from "../query/question";
+import { inChunks, inParallel } from "../runtime/parallel";
 import { encodeSegments } from "../schema/keys";
 import { tallyCell } from "../schema/metric-rows";
 import { JOBS } from "../schema/tables";
-import { readKeys } from "../store/read";
+import { ADVISED_KEYS_PER_READ } from "../store/limits";
+import { readAll } from "../store/read";
 import type { StoreAccess } from "../store/retry";
 import type { Row } from "../store/store";
 import type { Calendar } from "../windows/calendar";
 import type { Job, RollupJob } from "./job";
 import { rollupKey, stampOf } from "./rollup-row";
 import { readLatest } from "./state";
+
+/** Few, since a percentile's row can have thousands of cells. */
+const PARALLEL_READS = 2;
 
 export function jobResultRoute(jobs: ReadonlyMap<string, Job>, calendar: Calendar, access: StoreAccess): Route {
   async function latestRun(job: Job) {
@@ -32,10 +37,6 @@ export function jobResultRoute(jobs: ReadonlyMap<string, Job>, calendar: Calenda
     const { number, answer } = await latestRun(job);
     if (keys.length === 0) return answer;
     const result = answer.result as RollupResult;
-    const rowKeyOf = (values: DimensionValues) => rollupKey(name, encodeSegments(values));
-    const rows = await readKeys(access, { table: JOBS.table, keys: keys.map(rowKeyOf) });
-    const rowsByKey = new Map(rows.map((row) => [row.key, row]));
-
     const valueIn = (row: Row | undefined): Omit<RollupValue, "by"> => {
       const tally = new Tally(source.aggregate.aggregator);
       const present = () => source.aggregate.present(tally, source.decimals, percent);
@@ -45,11 +46,13 @@ export function jobResultRoute(jobs: ReadonlyMap<string, Job>, calendar: Calenda
       for (const cell of row.cells) if (cell.family !== JOBS.results) tallyCell(tally, id, cell);
       return { value: present(), from: calendar.format(stamp.fromMs), to: calendar.format(stamp.toMs) };
     };
-    const values = keys.map((key) => ({
-      by: nameDimensions(source.by, key),
-      ...valueIn(rowsByKey.get(rowKeyOf(key))),
-    }));
-    return { ...answer, kind: "rollup", result: { ...result, values } };
+    const rowKeyOf = (key: DimensionValues) => rollupKey(name, encodeSegments(key));
+    const chunks = await inParallel(inChunks(keys, ADVISED_KEYS_PER_READ), PARALLEL_READS, async (chunk) => {
+      const rows = await readAll(access, { table: JOBS.table, keys: chunk.map(rowKeyOf) });
+      const rowsByKey = new Map(rows.map((row) => [row.key, row]));
+      return chunk.map((key) => ({ by: nameDimensions(source.by, key), ...valueIn(rowsByKey.get(rowKeyOf(key))) }));
+    });
+    return { ...answer, kind: "rollup", result: { ...result, values: chunks.flat() } };
   }
 
   return {

@@ -1,10 +1,11 @@
 // Takes a job's runs one at a time, and saves after every step. Any call can carry on where any other stopped.
 import type { JobAnswer } from "../http/api";
+import { Problem } from "../http/problem";
 import { SECOND_MS } from "../runtime/clock";
 import type { Job } from "./job";
 import type { JobContext, Runner } from "./runner";
 import { clearScratch } from "./scratch";
-import { readState, saveRun, type FinishedRun, type JobState, type OpenRun } from "./state";
+import { readState, saveRun, type FinishedRun, type JobState, type OpenRun, type Run } from "./state";
 
 /** A call that lost a race takes over once the winner has saved nothing for this long. */
 const PATIENCE_MS = 2 * SECOND_MS;
@@ -21,14 +22,16 @@ export async function runJob(context: JobContext, job: Job, runner: Runner, firi
   const { services } = context;
   const own = <T extends OpenRun | FinishedRun>(run?: T) => (run?.definition === job.id ? run : undefined);
   let state = await readState(services, job.name);
+  const found = newestRun(state);
   const scheduledMs =
     firing.scheduledMs ??
     own(state.open)?.scheduledMs ??
-    Math.max(services.clock.nowMs(), (own(state.latest)?.scheduledMs ?? 0) + 1);
+    Math.max(services.clock.nowMs(), (found?.scheduledMs ?? 0) + 1);
 
   for (let hasWorked = false; ;) {
     const [latest, open] = [own(state.latest), own(state.open)];
     if (latest !== undefined && latest.scheduledMs >= scheduledMs) return latest.answer;
+    giveWayToNewerDefinition(job, newestRun(state), found, scheduledMs);
     if (hasWorked && services.clock.nowMs() >= firing.stopAtMs) return undefined;
     // An open run is finished first, even an older one: starting afresh at each firing would starve a long job.
     const next =
@@ -40,9 +43,18 @@ export async function runJob(context: JobContext, job: Job, runner: Runner, firi
   }
 }
 
+const newestRun = ({ open, latest }: JobState): Run | undefined => open ?? latest;
+
+/** Around a deploy, two definitions can be called at once. The later call replaces the other's run, and not the reverse. */
+function giveWayToNewerDefinition(job: Job, newest: Run | undefined, found: Run | undefined, scheduledMs: number) {
+  if (newest === undefined || newest.definition === job.id) return;
+  if (newest.number === found?.number && newest.scheduledMs <= scheduledMs) return;
+  throw new Problem(409, `${job.name} has a later run under another definition. Call again with no schedule time.`);
+}
+
 function begin({ services }: JobContext, job: Job, runner: Runner, state: JobState, scheduledMs: number): OpenRun {
   // Taken from the clock where it can be, so that numbers still rise if someone deletes the job's row.
-  const number = Math.max(services.clock.nowMs(), ((state.open ?? state.latest)?.number ?? 0) + 1);
+  const number = Math.max(services.clock.nowMs(), (newestRun(state)?.number ?? 0) + 1);
   return { definition: job.id, scheduledMs, number, progress: runner.start(scheduledMs, state.latest?.answer) };
 }
 

@@ -70,8 +70,8 @@ function fill({ engine, address }: EmbeddedBigtable, tracks: number): void {
 
 async function measure(job: LeaderboardFigures["job"], keys: number, environment): Promise<LeaderboardFigures> {
   const bundleDir = join(__dirname, "../../dist/functions");
-  const { url, pid, stop } = await startFunction({ bundleDir, target: "jobs", environment });
-  const proc = (name: string) => readFileSync(`/proc/${pid}/${name}`, "utf8");
+  const { url, child, stop } = await startFunction({ bundleDir, target: "jobs", environment });
+  const proc = (name: string) => readFileSync(`/proc/${child.pid}/${name}`, "utf8");
   const cpuSeconds = () => {
     const [userTicks, systemTicks] = proc("stat").split(") ")[1].split(" ").slice(11, 13).map(Number);
     return (userTicks + systemTicks) / CLOCK_TICKS_PER_SECOND;

@@ -17,7 +17,6 @@ export interface FunctionOptions {
 
 export interface FunctionProcess {
   url: string;
-  pid: number;
   child: ChildProcess;
   /** Standard output and standard error so far. */
   output(): string;
@@ -52,7 +51,6 @@ export async function startFunction(options: FunctionOptions): Promise<FunctionP
   return {
     url: `http://127.0.0.1:${port}`,
     child,
-    pid: child.pid,
     output: () => output,
     async stop(signal = "SIGKILL") {
       child.kill(signal);

@@ -64,6 +64,20 @@ test("a call by hand always runs, and one dated in the future cannot shut out la
   expect((await world.fire("board", at(6))).json.scheduledAt).toBe(at(6));
 });
 
+test("a call of the old definition, late or still going, gives way to the new one's run", async () => {
+  const world = jobsWorld(FILE);
+  await world.send(hits("a", "b", "b"));
+  const changed = functionsOn(world, { file: FILE.replace("top: 1", "top: 2") });
+  const services = intercepted(world, "readRows", async (send, { table }) => {
+    if (table === "metrics") await changed.finish("board", at(4));
+    return send();
+  });
+  expect((await functionsOn(world, { services }).fire("board", at(4))).status).toBe(409);
+  expect((await world.fire("board", at(3))).status).toBe(409);
+  expect((await changed.get("/v1/jobs/board")).result.top).toHaveLength(2);
+  expect(await world.get("/v1/jobs/board")).toMatchObject({ status: 404 });
+});
+
 test("recover applies a batch that a crashed instance left, and reports its age", async () => {
   const world = jobsWorld(FILE);
   let onCrash;
