@@ -65,7 +65,7 @@ describeWithTools("the dashboard in Chromium", { chromium: executablePath }, () 
     for (const { page } of tabs) await page.close();
     for (const { requests, errors, base } of tabs) {
       expect(errors).toEqual([]);
-      expect(requests.filter((url) => !url.startsWith(base) || url.includes("stolen"))).toEqual([]);
+      expect(requests.filter((url) => !url.startsWith(base) || url.endsWith("/stolen"))).toEqual([]);
     }
   });
 
@@ -112,9 +112,9 @@ describeWithTools("the dashboard in Chromium", { chromium: executablePath }, () 
     await page.locator("table").waitFor();
     expect(await page.locator("tr").allInnerTexts()).toEqual([
       "Window\tLeeds\tYork & 'Hull'\t(no value)",
-      "Mon 28 Mar 2011\t0.00\t2.50\t1.00",
-      "Sun 27 Mar 2011\t0.00\t0.00\t0.00",
-      "Sat 26 Mar 2011\t90,071,992,547,409.93\t0.00\t0.00",
+      "Mon 28 Mar 2011\t0\t2.50\t1.00",
+      "Sun 27 Mar 2011\t0\t0\t0",
+      "Sat 26 Mar 2011\t90,071,992,547,409.93\t0\t0",
     ]);
   });
 

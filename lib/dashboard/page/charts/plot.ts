@@ -35,7 +35,7 @@ export function plotData({ starts, series }: Timeline, shape: PlotSettings["shap
 }
 
 export function createPlot(element: HTMLElement, settings: PlotSettings, events: PlotEvents): uPlot {
-  const { shape, heightPx, formatAxis = (value) => compact.format(value) } = settings;
+  const { shape, heightPx, formatAxis = (value: number) => compact.format(value) } = settings;
   const style = getComputedStyle(element);
   const themed = (name: string) => () => style.getPropertyValue(`--${name}`);
   const axis = { stroke: themed("muted"), font: `12px ${style.fontFamily}`, ticks: { show: false } };
