@@ -30,7 +30,8 @@ const FIRST_CLAIM_SLACK_MS = HOUR_MS;
 
 export class EventLog {
   private readonly targets: LaneTargets;
-  private oldestClaimMs = Infinity;
+  /** Undefined until a scan has ended. */
+  private oldestClaimMs: number | undefined;
 
   /** `lanes` was taken before any of this log's reads. */
   private constructor(
@@ -53,15 +54,18 @@ export class EventLog {
 
   /** Gives every unit that was committed before the scan began, and some that were committed since. */
   async scan(pace: Pace, onUnits: (units: LoggedUnit[]) => Promise<void>): Promise<void> {
+    let oldestMs = this.access.clock.nowMs();
     await inParallel(EVENT_RANGES, PARALLEL_RANGES, async (range) => {
       const request = { table: EVENTS.table, ranges: [range], filter: this.unexpired() };
       for await (const rows of scanPages(this.access, request)) {
         for (const { units, eventCount } of inParts((await this.resolve(rows)).units)) {
+          for (const { claim } of units) oldestMs = Math.min(oldestMs, claim.bornMs);
           await pace(eventCount);
           await onUnits(units);
         }
       }
     });
+    this.oldestClaimMs = oldestMs;
   }
 
   /** The units with these keys, and the keys that a batch may yet count. */
@@ -69,12 +73,12 @@ export class EventLog {
     return this.resolve(await this.readRows(keys));
   }
 
-  /** After a scan: the arrival time from which it saw every unit, or null if it saw all that ever arrived. */
+  /** The arrival time from which the log has every unit, or null if it has all. A scan may show it to be later. */
   coveredFromMs(firstIngestMs: number | undefined): number | null {
     if (firstIngestMs === undefined) return null;
     // An older start is missing if `keep.events` was shorter then, or if there was no ledger.
-    const hasLostStart = this.oldestClaimMs !== Infinity && this.oldestClaimMs > firstIngestMs + FIRST_CLAIM_SLACK_MS;
-    if (hasLostStart) return Math.max(this.horizonMs, this.oldestClaimMs);
+    const oldestMs = this.oldestClaimMs ?? firstIngestMs;
+    if (oldestMs > firstIngestMs + FIRST_CLAIM_SLACK_MS) return Math.max(this.horizonMs, oldestMs);
     return firstIngestMs < this.horizonMs ? this.horizonMs : null;
   }
 
@@ -104,7 +108,6 @@ export class EventLog {
       ...reread.filter(({ claim }) => isCommitted(latest.verdict(claim))),
     ];
     await this.targets.read(winners.map(({ claim }) => claim.lane));
-    for (const { claim } of claims) this.oldestClaimMs = Math.min(this.oldestClaimMs, claim.bornMs);
     return {
       units: winners.map(({ key, claim }) => ({ key, claim, targets: this.targets.of(claim.lane) })),
       undecided: reread.filter(({ claim }) => latest.verdict(claim) === "undecided").map(({ key }) => key),
