@@ -11,9 +11,9 @@ export class Tally {
 
   /** As AddToCell. A sketch built this way must never be merged with Bigtable's: their hashes may differ. */
   add(part: string, input: bigint): void {
-    if (this.aggregator === "hll") return (this.sketch ??= new Sketch()).addInt64(input);
     const current = this.parts.get(part);
-    this.parts.set(part, current === undefined ? input : COMBINE[this.aggregator](current, input));
+    if (this.aggregator === "hll") (this.sketch ??= new Sketch()).addInt64(input);
+    else this.parts.set(part, current === undefined ? input : COMBINE[this.aggregator](current, input));
   }
 
   /** Takes `sketch` over: the caller must not use it again. */

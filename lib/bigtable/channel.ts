@@ -67,16 +67,19 @@ export class Channel {
 
 /** The channel holds the credentials. The stub's own methods would add a stack trace and a stream to every call. */
 function send(stub: Client, { method, request, metadata }: Call, deadline: number, onResponse: OnResponse) {
-  return new Promise<"stopped" | "ended">((resolve, reject: (error: unknown) => void) => {
+  return new Promise<"stopped" | "ended">((resolve, reject) => {
     const call = stub.getChannel().createCall(SERVICE + method, deadline, null, null, null);
     call.start(metadata, {
       onReceiveMetadata: () => undefined,
       onReceiveMessage(response: Buffer) {
         try {
-          if (onResponse(response) !== "stop") return call.startRead();
+          if (onResponse(response) !== "stop") {
+            call.startRead();
+            return;
+          }
           resolve("stopped");
         } catch (error) {
-          reject(error);
+          reject(error as Error);
         }
         call.cancelWithStatus(status.CANCELLED, "The caller has read enough");
       },

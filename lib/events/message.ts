@@ -65,7 +65,10 @@ function* splitLines(text: string): Generator<string> {
 
 function* splitArray(text: string): Generator<string> {
   const ends = elementEnds(text);
-  if (ends === undefined) return yield* splitLines(text);
+  if (ends === undefined) {
+    yield* splitLines(text);
+    return;
+  }
   let start = 1;
   for (const end of ends) {
     const element = text.slice(start, end).trim();

@@ -127,7 +127,8 @@ function survey({ line, total, marks }: Entry, lines: Map<string, number>, metri
   const place = Buffer.from(digest(JSON.stringify([total.values, total.startMs]), 24), "hex").toString("latin1");
   const otherLine = lines.get(place);
   if (otherLine !== undefined) {
-    return report.faults.add(line, `line ${otherLine} has the same key and window. Combine the two rows.`);
+    report.faults.add(line, `line ${otherLine} has the same key and window. Combine the two rows.`);
+    return;
   }
   if (lines.set(place, line).size > MAX_TOTALS) {
     throw new UserError(`The file has over ${MAX_TOTALS.toLocaleString("en")} rows. Split it, and migrate each part.`);

@@ -39,7 +39,10 @@ export const define: DefineCommand = (command, context) => {
       const config = loadConfig(options.config);
       const total = await totalSizeOnDisk(paths);
       const [notes, alerts] = [new Set<string>(), new Examples()];
-      const publishNotice = (notice: Notice) => Promise.resolve(alerts.add(JSON.stringify(notice)));
+      const publishNotice = (notice: Notice) => {
+        alerts.add(JSON.stringify(notice));
+        return Promise.resolve();
+      };
       const run = await Run.start(config, { ...terminalServices(context), publishNotice });
 
       const progress = startProgress(stderr, { label: "Counting", total, unit: "bytes" });
