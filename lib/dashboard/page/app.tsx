@@ -4,7 +4,8 @@ import type { Catalog, DevStatus } from "../api";
 import { getJson } from "./http";
 import { Navigation } from "./navigation";
 import { Failure, Loaded } from "./parts/frames";
-import { usePlace, type Place } from "./place";
+import type { Place } from "./place";
+import { usePlace } from "./use-place";
 import { PollIntervalMs, usePolled } from "./polling";
 import { View } from "./views/view";
 

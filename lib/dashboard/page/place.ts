@@ -1,5 +1,4 @@
 // Where the reader is, kept in the URL's fragment as `#/metrics/revenue?window=day`. No server sees a fragment.
-import { useEffect, useState } from "preact/hooks";
 
 export interface Place {
   section: string;
@@ -10,20 +9,10 @@ export interface Place {
 /** Each replaces a parameter's values, and undefined removes it. */
 export type Changes = Record<string, string | readonly string[] | undefined>;
 
-function currentPlace(): Place {
+export function currentPlace(): Place {
   const [path = ""] = location.hash.split("?", 1);
   const [, section = "", name = ""] = path.split("/");
   return { section, name, parameters: new URLSearchParams(location.hash.slice(path.length)) };
-}
-
-export function usePlace(): Place {
-  const [place, setPlace] = useState(currentPlace);
-  useEffect(() => {
-    const update = () => setPlace(currentPlace());
-    addEventListener("hashchange", update);
-    return () => removeEventListener("hashchange", update);
-  }, []);
-  return place;
 }
 
 export const linkTo = (section: string, name?: string): string => `#/${section}${name === undefined ? "" : `/${name}`}`;
