@@ -1,9 +1,11 @@
 // What ingest records about itself, in the metrics table, since `query` may read no other that ingest writes to.
 // No metric's key starts as these do: `%` is escaped in a dimension's name.
+import type { Aggregator } from "../aggregates/aggregator";
 import { MINUTE_MS } from "../runtime/clock";
 import { KEY_VERSION } from "../schema/keys";
 import { periodOf } from "../schema/metric-rows";
 import { aggregateFamily } from "../schema/tables";
+import type { Key } from "../store/store";
 import type { CellInput } from "../writes/write";
 import { OUTCOMES, type Outcomes } from "./outcomes";
 
@@ -21,26 +23,23 @@ export const FIRST_IN_FORCE = { row: `${KEY_VERSION}%series`, family: aggregateF
 /** `shard` spreads instances over rows, since every batch writes to one. */
 export function healthWrites(shard: string, outcomes: Outcomes, lagMs: number, nowMs: number): CellInput[] {
   const row = `${HEALTH.prefix}${periodOf("d", nowMs)}#${shard}`;
-  const cell = { kind: "cell", row, timestampMs: nowMs - (nowMs % MINUTE_MS) } as const;
+  const cell = (aggregator: Aggregator, family: string, qualifier: Key, input: number): CellInput => {
+    const slots = [{ family, timestampMs: nowMs - (nowMs % MINUTE_MS) }];
+    return { kind: "cell", row, aggregator, qualifier, slots, input: BigInt(input) };
+  };
+  const seen = OUTCOMES.filter((outcome) => outcomes[outcome] > 0);
   return [
-    ...OUTCOMES.filter((outcome) => outcomes[outcome] > 0).map((outcome): CellInput => ({
-      ...cell,
-      aggregator: "sum",
-      family: HEALTH.outcomes,
-      qualifier: outcome,
-      input: BigInt(outcomes[outcome]),
-    })),
-    { ...cell, aggregator: "max", family: HEALTH.lags, qualifier: HEALTH.lagColumn, input: BigInt(lagMs) },
+    ...seen.map((outcome) => cell("sum", HEALTH.outcomes, outcome, outcomes[outcome])),
+    cell("max", HEALTH.lags, HEALTH.lagColumn, lagMs),
   ];
 }
 
-export function firstInForceWrites(targets: readonly string[], nowMs: number): CellInput[] {
-  return targets.map((qualifier) => ({
-    kind: "cell",
-    ...FIRST_IN_FORCE,
-    aggregator: "min",
-    qualifier,
-    timestampMs: 0,
-    input: BigInt(nowMs),
-  }));
+export const firstInForceWrites = (targets: readonly string[], nowMs: number): CellInput[] =>
+  targets.map((target) => earliestWrite(FIRST_IN_FORCE.row, target, nowMs));
+
+const EARLIEST = [{ family: FIRST_IN_FORCE.family, timestampMs: 0 }];
+
+/** Its column keeps the least time that it is ever given. */
+export function earliestWrite(row: Key, qualifier: Key, timeMs: number): CellInput {
+  return { kind: "cell", row, aggregator: "min", qualifier, slots: EARLIEST, input: BigInt(timeMs) };
 }

@@ -45,7 +45,7 @@ export function markOf(target: MetricTarget, { values, startMs, units }: Total, 
   const { aggregator } = metric.aggregate;
   return {
     qualifier: `${id}/${timestampMs}/${startMs}`,
-    cell: { kind: "cell", row, aggregator, family, qualifier: metric.series, timestampMs, input: units },
+    cell: { kind: "cell", row, aggregator, qualifier: metric.series, slots: [{ family, timestampMs }], input: units },
   };
 }
 

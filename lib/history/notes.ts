@@ -1,5 +1,5 @@
 // What the commands remember of each target, in the metrics table's row `1#%history`. docs/backfill.md has its columns.
-import { FIRST_IN_FORCE } from "../health/writes";
+import { earliestWrite, FIRST_IN_FORCE } from "../health/writes";
 import { getOrAdd } from "../runtime/maps";
 import { KEY_VERSION } from "../schema/keys";
 import { METRICS } from "../schema/tables";
@@ -108,8 +108,7 @@ export async function writeNotes(
 }
 
 export function leastWrite(target: string, what: Least, timeMs: number): CellInput {
-  const cell = { row: ROW, family: FIRST_IN_FORCE.family, qualifier: `${target}:${what}`, timestampMs: 0 };
-  return { kind: "cell", aggregator: "min", ...cell, input: BigInt(timeMs) };
+  return earliestWrite(ROW, `${target}:${what}`, timeMs);
 }
 
 const numberIn = (value: Buffer) => Number(value.readBigInt64BE());

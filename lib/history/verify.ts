@@ -10,6 +10,7 @@ import { inParallel } from "../runtime/parallel";
 import { APPLY_DEADLINE_MS } from "../schema/lifetimes";
 import { dimensionsOf } from "../schema/metric-rows";
 import type { StoreAccess } from "../store/retry";
+import type { Slot } from "../writes/write";
 import { CellTable, type Share } from "./cell-table";
 import { Check } from "./check";
 import { contributionsOf, type Contribution } from "./contributions";
@@ -78,7 +79,8 @@ async function runPass(access: StoreAccess, config: Config, checks: Check[], tab
 function expect(table: CellTable, { check, writes, batch }: Contribution, isSettled: boolean): void {
   const { metric } = check.target;
   for (const write of writes) {
-    const startMs = write.kind === "cell" ? write.timestampMs : 0;
+    // A target is one window, so its writes have one slot.
+    const startMs = write.kind === "cell" ? (write.slots[0] as Slot).timestampMs : 0;
     if (startMs < check.coveredFromMs) continue;
     if (batch === undefined) check.excuse("not-backfilled", startMs);
     else if (write.kind === "cell" && metric !== undefined) {

@@ -1,32 +1,54 @@
-import { valueReader } from "../aggregates/value";
+import { valueReader, type ValueReader } from "../aggregates/value";
+import { measureMeaning } from "../events/amount";
+import type { Fields } from "../events/event";
 import { nameDimensions } from "../events/fields";
-import { matcher } from "../events/where";
+import { matcher, whereMeaning } from "../events/where";
 import { parseDecimal, roundToUnits } from "../numbers/decimal";
 import { getOrAdd } from "../runtime/maps";
 import type { Key } from "../store/store";
 import type { Calendar } from "../windows/calendar";
 import type { Feature } from "../writes/feature";
-import { Locator, OpenWindow } from "./locator";
+import { Locator } from "./locator";
 import { placementOf, targetId, type Metric } from "./metric";
+import { OpenWindows } from "./open-windows";
 
+interface Readers {
+  matches: (fields: Fields) => boolean;
+  readValue: ValueReader;
+  locator: Locator;
+}
+
+/** Metrics that have a `where`, a measure or a `by` in common read it once for each event. */
 export function metricFeatures(
   metrics: readonly Metric[],
   calendar: Calendar,
   nullValues: readonly string[],
 ): Feature[] {
+  const matchers = new Map<string, Readers["matches"]>();
+  const valueReaders = new Map<string, ValueReader>();
   const locators = new Map<string, Locator>();
   return metrics.map((metric) => {
-    const locator = getOrAdd(locators, JSON.stringify(metric.by), () => new Locator(metric.by, nullValues));
-    return metricFeature(metric, locator, calendar, nullValues);
+    const { name, aggregate, by, definition } = metric;
+    const where = JSON.stringify(whereMeaning(definition.where));
+    // With `where`, so that a bad value's message names a metric that the event matched.
+    const measure = JSON.stringify([where, aggregate.reads, ...measureMeaning(definition)]);
+    return metricFeature(metric, calendar, {
+      matches: getOrAdd(matchers, where, () => oncePerEvent(matcher(definition.where, nullValues))),
+      readValue: getOrAdd(valueReaders, measure, () =>
+        oncePerEvent(valueReader(name, aggregate, definition, nullValues)),
+      ),
+      locator: getOrAdd(locators, JSON.stringify(by), () => new Locator(by, nullValues)),
+    });
   });
 }
 
-function metricFeature(metric: Metric, locator: Locator, calendar: Calendar, nullValues: readonly string[]): Feature {
+function metricFeature(metric: Metric, calendar: Calendar, { matches, readValue, locator }: Readers): Feature {
   const { name, series, aggregate, decimals, definition } = metric;
   const { aggregator } = aggregate;
-  const matches = matcher(definition.where, nullValues);
-  const readValue = valueReader(name, aggregate, definition, nullValues);
-  const openWindows = metric.windows.map((window) => new OpenWindow(placementOf(metric, window), calendar));
+  const openWindows = new OpenWindows(
+    metric.windows.map((window) => placementOf(metric, window)),
+    calendar,
+  );
   const thresholds = definition.alert_at
     .flatMap((text) => parseDecimal(text) ?? [])
     .map((value) => String(roundToUnits(value, decimals)));
@@ -42,22 +64,32 @@ function metricFeature(metric: Metric, locator: Locator, calendar: Calendar, nul
       const value = readValue(event.fields);
       if (value === undefined) return true;
       const inputs = aggregate.inputs(value);
-      for (const open of openWindows) {
-        open.moveTo(event.timeMs);
-        const { startMs, timestampMs } = open;
-        const { window, family } = open.placement;
-        const row = locator.rowOf(open);
+      for (const windows of openWindows.at(event.timeMs)) {
+        const { slots } = windows;
+        const row = locator.rowOf(windows);
         for (const [part, input] of inputs) {
           const qualifier = part === "" ? series : qualifierOf(part);
-          writes.push({ kind: "cell", row, aggregator, family, qualifier, timestampMs, input });
+          writes.push({ kind: "cell", row, aggregator, qualifier, slots, input });
         }
         if (thresholds.length === 0) continue;
-        const start = startMs === null ? null : calendar.format(startMs);
-        const subject = { metric: name, window, start, by: nameDimensions(metric.by, locator.values) };
-        const spansPeriods = startMs === null;
-        writes.push({ kind: "watch", row, spansPeriods, family, series, timestampMs, thresholds, decimals, subject });
+        for (const { window, startMs, family, timestampMs } of slots) {
+          const start = startMs === null ? null : calendar.format(startMs);
+          const subject = { metric: name, window, start, by: nameDimensions(metric.by, locator.values) };
+          const spansPeriods = startMs === null;
+          writes.push({ kind: "watch", row, spansPeriods, family, series, timestampMs, thresholds, decimals, subject });
+        }
       }
       return true;
     },
+  };
+}
+
+function oncePerEvent<T>(read: (fields: Fields) => T): (fields: Fields) => T {
+  let latest: Fields | undefined;
+  let result: T;
+  return (fields) => {
+    if (fields !== latest) result = read(fields);
+    latest = fields;
+    return result;
   };
 }

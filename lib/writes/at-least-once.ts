@@ -1,7 +1,8 @@
 import { allFinished, inParallel } from "../runtime/parallel";
 import { LIMITS, METRICS } from "../schema/tables";
 import { applyWrites, inCallSizedParts, mutateOrRefuse, PARALLEL_ROWS } from "./apply";
-import { combine, type CellRow } from "./combine";
+import { combine } from "./combine";
+import type { CellRow } from "./combine-cells";
 import type { Deliver, Unit } from "./delivery";
 import { Refusals } from "./refusals";
 import type { Services } from "./services";

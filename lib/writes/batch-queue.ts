@@ -22,7 +22,7 @@ export const reaches = (load: Load, limit: Load): boolean =>
 
 export function addUnit(load: Load, { writes, bytes }: Unit): void {
   load.units++;
-  load.writes += writes.length;
+  for (const write of writes) load.writes += write.kind === "cell" ? write.slots.length : 1;
   load.bytes += bytes;
 }
 

@@ -3,14 +3,20 @@
 import type { Aggregator } from "../aggregates/aggregator";
 import type { Key } from "../store/store";
 
-/** AddToCell, in the metrics table. Repeating it is harmless for min, max and hll, but not for sum. */
+/** Where one window's cell is, given its row and qualifier. */
+export interface Slot {
+  family: string;
+  timestampMs: number;
+}
+
+/** AddToCell, in the metrics table, for each slot. Repeating it is harmless for min, max and hll, but not for sum. */
 export interface CellInput {
   kind: "cell";
   row: Key;
   aggregator: Aggregator;
-  family: string;
   qualifier: Key;
-  timestampMs: number;
+  /** Inputs that share this very array are combined once for all its slots. */
+  slots: readonly Slot[];
   input: bigint;
 }
 

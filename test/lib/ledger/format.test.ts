@@ -10,10 +10,17 @@ const NOW_MS = 1776254400000;
 const [A, B] = ["aaaaaaaaaaaaaaaa", "bbbbbbbbbbbbbbbb"];
 const int64 = (value) => String.fromCharCode(0, 0, 0, 0, 0, 0, 0, value);
 
-const SUM = { kind: "cell", row: "r", aggregator: "sum", family: "sum_day", qualifier: "s", timestampMs: 5, input: 7n };
+const SUM = {
+  kind: "cell",
+  row: "r",
+  aggregator: "sum",
+  qualifier: "s",
+  slots: [{ family: "sum_day", timestampMs: 5 }],
+  input: 7n,
+};
 const WRITES = [
   SUM,
-  { ...SUM, row: "m", aggregator: "max", family: "max_day" },
+  { ...SUM, row: "m", aggregator: "max", slots: [{ family: "max_day", timestampMs: 5 }] },
   { kind: "put", table: "rejects", row: "p", family: "reject", qualifier: "q", timestampMs: NOW_MS, text: "t" },
   { kind: "replace", table: "jobs", row: "v", family: "result", order: "o", columns: [["c", "\xff"]] },
   { kind: "append", row: "l", lines: ["x"], length: 2 },
@@ -125,7 +132,7 @@ test("those bytes are applied, and leave a retired lane's charges for the audit"
 test("a row with over 20,000 adds has a fence for each part", async () => {
   await deliverOn(
     A,
-    Array.from({ length: 20_001 }, (_, timestampMs) => ({ ...SUM, timestampMs })),
+    Array.from({ length: 20_001 }, (_, timestampMs) => ({ ...SUM, slots: [{ family: "sum_day", timestampMs }] })),
   );
   expect(Object.keys(cellsOf("metrics")).sort()).toEqual([`r fence:${A}`, `r fence:${A}:1`, "r sum_day:s"]);
 });

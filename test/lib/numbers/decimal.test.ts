@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import {
   compareDecimals,
   exactUnits,
@@ -52,4 +53,15 @@ test("exactUnits refuses to round", () => {
 test("numbers that share a double still compare", () => {
   expect(compareDecimals(parseDecimal("9007199254740993"), parseDecimal("9007199254740992.9"))).toBe(1);
   expect(compareDecimals(parseDecimal("-1.0"), parseDecimal(-1))).toBe(0);
+});
+
+test("a double is read as its shortest spelling, which JavaScript prints", () => {
+  const everyday = fc.tuple(fc.maxSafeInteger(), fc.nat(20)).map(([digits, places]) => Number(`${digits}e-${places}`));
+  const prices = fc.tuple(fc.integer(), fc.nat(6)).map(([digits, places]) => Number(`${digits}e-${places}`));
+  fc.assert(
+    fc.property(fc.oneof(everyday, prices, fc.double({ noNaN: true, noDefaultInfinity: true })), (value) => {
+      expect(plainText(parseDecimal(value))).toBe(plainText(parseDecimal(String(value))));
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
 });

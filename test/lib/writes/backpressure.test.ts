@@ -7,7 +7,12 @@ import { createWorld, manualClock } from "../../support/world";
 
 const MIB = 1024 * 1024;
 const units = (count, { bytes = 0, writes = 0 } = {}) =>
-  Array.from({ length: count }, () => ({ key: undefined, record: "", bytes, writes: Array(writes) }));
+  Array.from({ length: count }, () => ({
+    key: undefined,
+    record: "",
+    bytes,
+    writes: Array(writes).fill({ kind: "put" }),
+  }));
 
 function queueOf(onBatch = () => {}, clock = manualClock()) {
   const sizes = [];
@@ -23,6 +28,7 @@ describe.each([
   ["units", units(2500), 16],
   ["bytes", units(1, { bytes: 2 * MIB }), 16],
   ["writes", units(1, { writes: 50_000 }), 12],
+  ["cells", [{ bytes: 0, writes: [{ kind: "cell", slots: Array(50_000) }] }], 12],
 ])("counting %s", (_, halfBatch, fitting) => {
   test("batches are capped, the queue fills, and it has room again once they are done", async () => {
     const { queue, sizes } = queueOf();
