@@ -78,7 +78,8 @@ describeWithTools("the installed package", { git: findOnPath("git"), Terraform: 
         .trim()
         .split("\n")
         .map((line) => JSON.parse(line));
-      expect(lines).toContainEqual(expect.objectContaining({ window: "total", by: { country: "GB" }, value: "3.35" }));
+      expect(lines).toContainEqual(expect.objectContaining({ window: "total", by: { country: "GB" }, value: "2" }));
+      expect(lines).toContainEqual(expect.objectContaining({ window: "total", by: {}, value: "7.35" }));
     });
 
     test("dev takes a file, and serves its answers and the dashboard", async () => {
