@@ -5,14 +5,17 @@ import { join } from "node:path";
 import { Argument, Command } from "commander";
 import { PROJECT_ROOT } from "./rig/functions";
 import { hasEmulator } from "./rig/stores";
+import { backfill } from "./suites/backfill";
 import { conditions } from "./suites/conditions";
 import { files } from "./suites/files";
 import { ingest } from "./suites/ingest";
 import { instance } from "./suites/instance";
+import { leaderboard } from "./suites/leaderboard";
+import { model } from "./suites/model";
 import { serving } from "./suites/serving";
 import { sketches } from "./suites/sketches";
 
-const SUITES = { ingest, conditions, serving, sketches, instance, files };
+const SUITES = { ingest, conditions, serving, sketches, instance, files, leaderboard, backfill, model };
 const PAGE = join(PROJECT_ROOT, "docs/performance.md");
 const CHART = join(PROJECT_ROOT, "docs/images/cpu-per-event.svg");
 

@@ -12,7 +12,6 @@ export const scratch = mkdtempSync(join(tmpdir(), "bigtally-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 export type Program = Pick<FunctionOptions, "bundleDir" | "target"> & { environment?: Record<string, string> };
-export type Probed = Awaited<ReturnType<typeof startProbed>>;
 
 /** One of bigtally's functions, from the built bundle. */
 export function bigtally(target: Program["target"], metricsFile: object): Program {

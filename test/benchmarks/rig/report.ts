@@ -33,4 +33,17 @@ export const atMost = (what: string, value: number, target: number) => [
 ];
 export const targets = (rows: (string | number)[][]) => table(["Figure", "Measured", "Target", ""], rows);
 
+/** In events or keys. */
+export const SIZES = [100_000, 1_000_000];
+
+/** For ten times the data, the time may be about ten times as long. */
+export function growth(what: string, small, large, maxMb: number | null = 512) {
+  const times = `${show(large.seconds)} s against ${show(small.seconds)} s`;
+  const memory = `${what}: peak MB`;
+  return [
+    atMost(`${what}: time, over a tenth of the data (${times})`, large.seconds / small.seconds, 11),
+    maxMb === null ? [memory, large.peakMb, "", ""] : atMost(memory, large.peakMb, maxMb),
+  ];
+}
+
 export const note = (text: string) => void process.stderr.write(`${text}\n`);

@@ -1,4 +1,5 @@
 // Exactly-once ingest when Bigtable is far away, and when events repeat.
+import { MODULE_DEFAULTS } from "../../../infra/plan/cloud";
 import { CONTENDERS, measureIngest } from "../rig/ingestion";
 import { endlessly } from "../rig/load";
 import { rival, startProbed } from "../rig/functions";
@@ -11,15 +12,12 @@ const DELAY_MS = 5;
 const HOT_500: Workload = { keys: "hot", eventsPerMessage: 500 };
 const HOT_1: Workload = { keys: "hot", eventsPerMessage: 1 };
 
-/** What the Terraform module gives an ingest instance. */
-const DEPLOYED_CONCURRENCY = 250;
-
 export const conditions: Suite = async (options) =>
   targets([
     await loneEvent(options),
     await underDelay(HOT_500, inFlightOf(HOT_500), options),
     await underDelay(HOT_1, inFlightOf(HOT_1), options),
-    await underDelay(HOT_1, DEPLOYED_CONCURRENCY, options),
+    await underDelay(HOT_1, MODULE_DEFAULTS.concurrency, options),
     await withDuplicates(HOT_500, options),
     await withDuplicates(HOT_1, options),
   ]);

@@ -1,15 +1,14 @@
 // The commands that read files, from the built `bigtally`.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { promisify } from "node:util";
-import { PROJECT_ROOT, scratch } from "../rig/functions";
-import { atMost, note, show, targets, type Options, type Suite } from "../rig/report";
+import { runCommand } from "../rig/command";
+import { scratch } from "../rig/functions";
+import { atMost, growth, note, show, SIZES, targets, type Options, type Suite } from "../rig/report";
 import { medians } from "../rig/statistics";
 import { eventStream, metricsFile } from "../rig/workloads";
 
@@ -18,7 +17,7 @@ const GIGABYTE_OF_EVENTS = 5_400_000;
 
 export const files: Suite = async (options) => {
   writeFileSync(join(scratch, "bigtally.yaml"), JSON.stringify(metricsFile()));
-  return targets([await publish(), await run(options)]);
+  return targets([await publish(), ...(await run(options))]);
 };
 
 async function publish() {
@@ -34,16 +33,16 @@ async function publish() {
   });
   await once(sink.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(sink.address() as AddressInfo).port}`;
-  const { peakMb } = await bigtally(["publish", file.path, "--url", url]);
+  const { peakMb } = await runCommand(["publish", file.path, "--url", url]);
   assert.equal(receivedCount, GIGABYTE_OF_EVENTS);
   return atMost(`\`publish\`, a file of ${show(statSync(file.path).size / 1e9)} GB: peak MB`, peakMb, 256);
 }
 
 async function run({ runCount }: Options) {
-  const [small, large] = await medians([100_000, 1_000_000], runCount, async (eventCount) => {
+  const [small, large] = await medians(SIZES, runCount, async (eventCount) => {
     note(`run, ${eventCount} events`);
     using file = eventsFile(eventCount);
-    const { stdout, seconds, peakMb } = await bigtally(["run", file.path, "--json"]);
+    const { stdout, seconds, peakMb } = await runCommand(["run", file.path, "--json"]);
     const lines = stdout
       .trim()
       .split("\n")
@@ -52,12 +51,7 @@ async function run({ runCount }: Options) {
     assert.equal(total.value, String(eventCount));
     return { seconds, peakMb };
   });
-  const sizes = [large, small].map(({ seconds, peakMb }) => `${show(seconds)} s in ${show(peakMb)} MB`);
-  return atMost(
-    `\`run\`, a million events over 100,000: time (${sizes.join(" against ")})`,
-    large.seconds / small.seconds,
-    11,
-  );
+  return growth("`run`, a million events", small, large, null);
 }
 
 function eventsFile(eventCount: number) {
@@ -67,15 +61,4 @@ function eventsFile(eventCount: number) {
     appendFileSync(path, Array.from({ length: LINES_A_WRITE }, () => `${nextEvent().line}\n`).join(""));
   }
   return { path, [Symbol.dispose]: () => rmSync(path) };
-}
-
-async function bigtally(args: string[]) {
-  const preload = ["--require", join(__dirname, "../rig/report-peak.cjs")];
-  const startMs = performance.now();
-  const { stdout, stderr } = await promisify(execFile)(
-    process.execPath,
-    [...preload, join(PROJECT_ROOT, "dist/cli.js"), ...args],
-    { cwd: scratch },
-  );
-  return { stdout, seconds: (performance.now() - startMs) / 1000, peakMb: Number(/(\d+)$/.exec(stderr)[1]) / 1e6 };
 }

@@ -1,4 +1,5 @@
 // How soon an ingest instance is of use, and how large it grows.
+import { MODULE_DEFAULTS } from "../../../infra/plan/cloud";
 import { rival, startProbed } from "../rig/functions";
 import { CONTENDERS, pushes } from "../rig/ingestion";
 import { send } from "../rig/load";
@@ -7,8 +8,6 @@ import { medians } from "../rig/statistics";
 import { checkTotals, startBigtable } from "../rig/stores";
 import { createMessages, expectedTotals } from "../rig/workloads";
 
-/** What the Terraform module gives an ingest instance. */
-const DEPLOYED_CONCURRENCY = 250;
 const SHORT_RUN_MESSAGES = 250;
 
 export const instance: Suite = async (options) => targets([await startUp(options), ...(await memory(options))]);
@@ -36,13 +35,13 @@ async function memory({ runCount }: Options) {
     note(`Memory, ${sent.length} messages`);
     await using store = await startBigtable();
     await using running = await startProbed(CONTENDERS.ids.program, store.environment);
-    const load = { calls: pushes(sent).values(), inFlight: DEPLOYED_CONCURRENCY, durationMs: Infinity };
+    const load = { calls: pushes(sent).values(), inFlight: MODULE_DEFAULTS.concurrency, durationMs: Infinity };
     const figures = await running.measure(load);
     checkTotals("Ingest at full concurrency", await store.readTotals(), expectedTotals(sent));
     return figures;
   });
   return [
-    atMost(`Peak MB: 1,250,000 events, 500 a message, ${DEPLOYED_CONCURRENCY} in flight`, long.peakMb, 512),
+    atMost(`Peak MB: 1,250,000 events, 500 a message, ${MODULE_DEFAULTS.concurrency} in flight`, long.peakMb, 512),
     atMost("That peak, over the peak for a tenth of the events", long.peakMb / short.peakMb, 1.25),
   ];
 }

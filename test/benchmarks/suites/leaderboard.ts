@@ -1,91 +1,55 @@
-// How a leaderboard's time and memory grow with its keys. The built jobs function runs in a process of its own, and
-// this one holds the embedded Bigtable. It needs `npm run build`, and Linux, whose /proc gives the function's figures.
+// How a leaderboard's time and memory grow with its keys, in the built jobs function.
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { startEmbeddedBigtable, type EmbeddedBigtable } from "../../infra/local/bigtable/server";
-import { tablePath } from "../../lib/bigtable/names";
-import { parseConfig } from "../../lib/config/load";
-import { compileMetrics, placementOf } from "../../lib/metrics/metric";
-import { readSettings } from "../../lib/runtime/settings";
-import { fixedTables } from "../../lib/schema/tables";
-import { startFunction } from "../support/function-process";
+import { compileMetrics, placementOf } from "../../../lib/metrics/metric";
+import { mutateAll } from "../../../lib/store/mutate";
+import { configOf } from "../../support/world";
+import { bigtally, startProbed } from "../rig/functions";
+import { send } from "../rig/load";
+import { growth, note, SIZES, targets, type Suite } from "../rig/report";
+import { startBigtable } from "../rig/stores";
 
-const FILE = `
-metrics:
-  plays: { aggregate: count, by: [region, track] }
-jobs:
-  whole_key: { leaderboard: plays, window: total, top: 100, schedule: "* * * * *" }
-  regrouped: { leaderboard: plays, by: [track], window: total, top: 100, schedule: "* * * * *" }
-`;
+const JOB = { leaderboard: "plays", window: "total", top: 100, schedule: "* * * * *" };
+const FILE = {
+  metrics: { plays: { aggregate: "count", by: ["region", "track"] } },
+  // Ranking by the second dimension alone takes scratch rows.
+  jobs: { whole: JOB, regrouped: { ...JOB, by: ["track"] } },
+};
 const REGIONS = ["eu", "us"];
-const CLOCK_TICKS_PER_SECOND = 100;
 
-export interface LeaderboardFigures {
-  /** `regrouped` ranks by the second dimension alone, which takes scratch rows. */
-  job: "whole_key" | "regrouped";
-  keys: number;
-  seconds: number;
-  /** The function's own, which other work on the machine hardly changes. */
-  cpuSeconds: number;
-  peakMegabytes: number;
-}
+export const leaderboard: Suite = async () => {
+  const [small, large] = [await measure(SIZES[0]), await measure(SIZES[1])];
+  return targets([
+    ...growth("A leaderboard, a million keys", small.whole, large.whole),
+    ...growth("The same, regrouped by one dimension", small.regrouped, large.regrouped),
+  ]);
+};
 
-export async function measureLeaderboard(keyCounts = [100_000, 1_000_000]): Promise<LeaderboardFigures[]> {
-  const folder = mkdtempSync(join(tmpdir(), "bigtally-"));
-  const configPath = join(folder, "bigtally.yaml");
-  writeFileSync(configPath, FILE);
-  const figures: LeaderboardFigures[] = [];
-  for (const keys of keyCounts) {
-    const bigtable = await startEmbeddedBigtable();
-    try {
-      fill(bigtable, keys / REGIONS.length);
-      const environment = { BIGTABLE_EMULATOR_HOST: bigtable.address, BIGTALLY_CONFIG: configPath };
-      for (const job of ["whole_key", "regrouped"] as const) figures.push(await measure(job, keys, environment));
-    } finally {
-      await bigtable.close();
-    }
+async function measure(keyCount: number) {
+  note(`Leaderboards, ${keyCount} keys`);
+  await using bigtable = await startBigtable({ isEmbedded: true });
+  const trackCount = keyCount / REGIONS.length;
+  for (const region of REGIONS) await mutateAll(bigtable.access, "metrics", shuffledCounts(region, trackCount));
+
+  async function rank(job: string, rankedCount: number, greatest: number) {
+    await using jobs = await startProbed(bigtally("jobs", FILE), bigtable.environment);
+    await send(jobs.url, { path: "/health" });
+    const calls = [{ path: `/v1/jobs/${job}`, body: Buffer.from("{}") }].values();
+    const { p50Ms, peakMb } = await jobs.measure({ calls, inFlight: 1, durationMs: 0 });
+    await using query = await startProbed(bigtally("query", FILE), bigtable.environment);
+    const { result } = JSON.parse((await send(query.url, { path: `/v1/jobs/${job}` })).text);
+    assert.deepEqual([result.keys, result.top[0].value], [rankedCount, String(greatest)]);
+    return { seconds: p50Ms / 1000, peakMb };
   }
-  rmSync(folder, { recursive: true });
-  return figures;
+  return { whole: await rank("whole", keyCount, trackCount), regrouped: await rank("regrouped", trackCount, keyCount) };
 }
 
-/** In each region, the tracks' counts are the numbers from 1 to `tracks`, shuffled. */
-function fill({ engine, address }: EmbeddedBigtable, tracks: number): void {
-  const config = parseConfig(FILE, "bigtally.yaml");
-  const settings = readSettings({ BIGTABLE_EMULATOR_HOST: address });
-  const metrics = tablePath(settings, "metrics");
-  for (const table of fixedTables(config)) engine.ensureTable({ ...table, name: tablePath(settings, table.name) });
-  const [metric] = compileMetrics(config);
+/** The tracks' counts are the numbers from 1 to `trackCount`. */
+function shuffledCounts(region: string, trackCount: number) {
+  const [metric] = compileMetrics(configOf(FILE));
   const { prefix, family } = placementOf(metric, "total");
-  for (const region of REGIONS) {
-    for (let track = 0; track < tracks; track++) {
-      const input = BigInt(1 + ((track * 7919) % tracks));
-      const add = { op: "add", family, qualifier: metric.series, timestampMicros: 0, input } as const;
-      engine.mutateRows(metrics, [{ key: `${prefix}${region}#track-${track}#2026`, mutations: [add] }]);
-    }
-  }
-}
-
-async function measure(job: LeaderboardFigures["job"], keys: number, environment): Promise<LeaderboardFigures> {
-  const bundleDir = join(__dirname, "../../dist/functions");
-  const { url, child, stop } = await startFunction({ bundleDir, target: "jobs", environment });
-  const proc = (name: string) => readFileSync(`/proc/${child.pid}/${name}`, "utf8");
-  const cpuSeconds = () => {
-    const [userTicks, systemTicks] = proc("stat").split(") ")[1].split(" ").slice(11, 13).map(Number);
-    return (userTicks + systemTicks) / CLOCK_TICKS_PER_SECOND;
-  };
-  try {
-    await fetch(`${url}/health`);
-    const [startMs, cpuBefore] = [performance.now(), cpuSeconds()];
-    const answer = await (await fetch(`${url}/v1/jobs/${job}`, { method: "POST" })).json();
-    const seconds = (performance.now() - startMs) / 1000;
-    const expected = job === "whole_key" ? [keys, String(keys / 2)] : [keys / 2, String(keys)];
-    assert.deepEqual([answer.result?.keys, answer.result?.top[0].value], expected, answer.detail);
-    const peakMegabytes = Number(/VmHWM:\s*(\d+)/.exec(proc("status"))[1]) / 1024;
-    return { job, keys, seconds, cpuSeconds: cpuSeconds() - cpuBefore, peakMegabytes };
-  } finally {
-    await stop();
-  }
+  return Array.from({ length: trackCount }, (_, track) => {
+    const input = BigInt(1 + ((track * 7919) % trackCount));
+    const add = { op: "add", family, qualifier: metric.series, timestampMicros: 0, input } as const;
+    return { key: `${prefix}${region}#track-${track}#2026`, mutations: [add] };
+  });
 }
