@@ -14,9 +14,9 @@ import {
 import { MINUTE_MS, systemClock, type Clock } from "../../lib/runtime/clock";
 import { UserError } from "../../lib/runtime/errors";
 import type { Environment } from "../../lib/runtime/settings";
+import { DEV_URL } from "./context";
 import { printable } from "./table";
 
-const DEV_URL = "http://127.0.0.1:8080";
 const GOOGLE_FUNCTION_HOST = /\.(run\.app|cloudfunctions\.net)$/;
 /** gcloud takes about a second to run, and may hand out a token that has only minutes left. */
 const GCLOUD_TOKEN_REUSE_MS = 2 * MINUTE_MS;

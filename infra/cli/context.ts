@@ -16,6 +16,9 @@ export interface CliContext {
 /** 1: it ran, and found something wrong. 2: it could not run. */
 export const EXIT = { found: 1, failed: 2 } as const;
 
+export const DEV_PORT = 8080;
+export const DEV_URL = `http://127.0.0.1:${DEV_PORT}`;
+
 /** Every command takes `-c FILE`. */
 export interface CommonOptions {
   config: string;

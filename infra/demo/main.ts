@@ -4,13 +4,13 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { messageOf } from "../../lib/runtime/errors";
+import { DEV_PORT } from "../cli/context";
 import { feed } from "./demo";
 
 const EXAMPLE = "examples/ad-impressions/bigtally.yaml";
-const USUAL_PORT = 8080;
 
 async function main(args: string[]): Promise<void> {
-  const anyPort = args.some((arg) => arg.startsWith("--port")) || (await isFree(USUAL_PORT)) ? [] : ["--port", "0"];
+  const anyPort = args.some((arg) => arg.startsWith("--port")) || (await isFree(DEV_PORT)) ? [] : ["--port", "0"];
   const dev = spawn(process.execPath, ["dist/cli.js", "dev", "-c", EXAMPLE, ...anyPort, ...args], {
     // Made-up events belong in no Bigtable but the embedded one.
     env: { ...process.env, BIGTABLE_EMULATOR_HOST: "" },

@@ -1,10 +1,10 @@
 // What a build means for the stored data: just enough to tell what a later build would orphan or delete.
 import * as z from "zod";
+import { AGGREGATORS } from "../../lib/aggregates/aggregator";
 import type { Config } from "../../lib/config/schema";
 import { compileLimits } from "../../lib/limits/limit";
 import { compileLists } from "../../lib/lists/list";
 import { compileMetrics } from "../../lib/metrics/metric";
-import { AGGREGATORS } from "../../lib/store/admin";
 import { viewDefinitions } from "../../lib/views/definitions";
 
 /** Stands for the deployment's prefix in a view's SQL. Terraform replaces it. */

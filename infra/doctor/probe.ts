@@ -1,7 +1,8 @@
+import { AGGREGATORS, type Aggregator } from "../../lib/aggregates/aggregator";
 import { Sketch } from "../../lib/hll";
 import { systemClock } from "../../lib/runtime/clock";
 import { systemRandom } from "../../lib/runtime/random";
-import { AGGREGATORS, type Aggregator, type StoreAdmin } from "../../lib/store/admin";
+import type { StoreAdmin } from "../../lib/store/admin";
 import { readAll } from "../../lib/store/read";
 import type { Store } from "../../lib/store/store";
 import { add, isOutage, refusalOf } from "./check";

@@ -1,5 +1,6 @@
+import { AGGREGATORS } from "../../lib/aggregates/aggregator";
 import { messageOf, UserError } from "../../lib/runtime/errors";
-import { AGGREGATORS, type StoreAdmin } from "../../lib/store/admin";
+import type { StoreAdmin } from "../../lib/store/admin";
 import { readAll } from "../../lib/store/read";
 import { withRetries, type StoreAccess } from "../../lib/store/retry";
 import { StoreError, type Cell, type Filter, type Key, type Mutation } from "../../lib/store/store";

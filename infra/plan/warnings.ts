@@ -1,3 +1,4 @@
+import type { Config } from "../../lib/config/schema";
 import { LISTS } from "../../lib/schema/tables";
 import { ADVISED_ROW_BYTES, MAX_ROW_BYTES } from "../../lib/store/limits";
 import { MODULE_DEFAULTS, ROW_CONDITIONAL_WRITES_PER_SECOND } from "./cloud";
@@ -5,6 +6,15 @@ import type { Estimate } from "./estimate";
 import { formatBytes, formatNumber, nameSome } from "./format";
 import { LONGEST_LIST_LINE } from "./other-rows";
 import type { RowGroup } from "./rows";
+
+/** Not a fault: records that never change are a use too. */
+export function* viewWarnings({ delivery, events: { id }, views }: Config) {
+  if (id === undefined || delivery !== "exactly-once") return;
+  for (const [name, { record, version }] of Object.entries(views)) {
+    if (!id.every((field) => record.includes(field))) continue;
+    yield `${name} will never see an update: every event after a record's first has the same events.id, and is a duplicate. Add a field that tells them apart${version === undefined ? "" : `, such as ${version}`}.`;
+  }
+}
 
 /** Not faults: whether a row ever reaches its worst case depends on the events. */
 export function rowWarnings(rows: readonly RowGroup[]): string[] {

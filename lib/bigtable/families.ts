@@ -1,5 +1,6 @@
 import type { google } from "@google-cloud/bigtable-api/build/protos/protos";
-import { AGGREGATORS, type FamilyDefinition } from "../store/admin";
+import { AGGREGATORS } from "../aggregates/aggregator";
+import type { FamilyDefinition } from "../store/admin";
 import { StoreError } from "../store/store";
 
 type Family = google.bigtable.admin.v2.IColumnFamily;

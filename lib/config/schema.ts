@@ -198,4 +198,3 @@ export type LimitConfig = z.output<typeof limit>;
 export type ViewConfig = z.output<typeof view>;
 export type RollupJobConfig = z.output<typeof rollupJob>;
 export type LeaderboardJobConfig = z.output<typeof leaderboardJob>;
-export type ReportJobConfig = z.output<typeof reportJob>;

@@ -1,7 +1,8 @@
 // The one definition of the tables, for Terraform and for `dev`. Adding a metric, a list or a limit alters none.
+import { AGGREGATORS, type Aggregator } from "../aggregates/aggregator";
 import type { Config } from "../config/schema";
 import { DAY_MS } from "../runtime/clock";
-import { AGGREGATORS, type Aggregator, type FamilyDefinition, type TableDefinition } from "../store/admin";
+import type { FamilyDefinition, TableDefinition } from "../store/admin";
 import { LONGEST_MS, WINDOWS, type Window } from "../windows/window";
 import { FENCE_LIFETIME_MS, laneLifetimeMs } from "./lifetimes";
 

@@ -1,8 +1,6 @@
 import type { Aggregator } from "../aggregates/aggregator";
 import type { Key } from "./store";
 
-export { AGGREGATORS, type Aggregator } from "../aggregates/aggregator";
-
 export interface FamilyDefinition {
   name: string;
   /** Absent: a plain family. Aggregate families take Int64 inputs. */

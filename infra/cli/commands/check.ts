@@ -7,7 +7,7 @@ import { estimate } from "../../plan/estimate";
 import { footprintOf } from "../../plan/footprint";
 import { formatNumber } from "../../plan/format";
 import { describeEstimate, describeFootprint } from "../../plan/report";
-import { capacityWarnings, rowWarnings } from "../../plan/warnings";
+import { capacityWarnings, rowWarnings, viewWarnings } from "../../plan/warnings";
 import { EXIT, type CliContext, type CommonOptions, type DefineCommand } from "../context";
 
 interface CheckOptions extends CommonOptions {
@@ -49,9 +49,10 @@ export const define: DefineCommand = (command, context) => {
 };
 
 function explain({ config, json }: CheckOptions, traffic: Traffic | undefined, { stdout, stderr }: CliContext): void {
-  const footprint = footprintOf(loadConfig(config));
+  const file = loadConfig(config);
+  const footprint = footprintOf(file);
   const model = traffic && estimate(footprint, traffic);
-  const warnings = [...rowWarnings(footprint.rows), ...(model ? capacityWarnings(model) : [])];
+  const warnings = [...viewWarnings(file), ...rowWarnings(footprint.rows), ...(model ? capacityWarnings(model) : [])];
   if (json) {
     const { definitions, rows } = footprint;
     stdout.write(asJson({ faults: [], warnings, definitions, rows, model: model && { ...model, prices: PRICES } }));

@@ -4,7 +4,7 @@ import { UserError } from "../../../lib/runtime/errors";
 import { StoreError } from "../../../lib/store/store";
 import { openBackend, USUAL_BIGTABLE_PORT, type Backend } from "../../local/backend";
 import { startDev } from "../../local/dev";
-import type { CommonOptions, DefineCommand } from "../context";
+import { DEV_PORT, type CommonOptions, type DefineCommand } from "../context";
 import { explainStoreError, terminalServices } from "../services";
 import { printable } from "../table";
 
@@ -26,7 +26,7 @@ Example:
 export const define: DefineCommand = (command, context) => {
   const { stdout, stderr, environment } = context;
   command
-    .option("--port <port>", "for every route and the dashboard; 0 takes a free one", parsePort, 8080)
+    .option("--port <port>", "for every route and the dashboard; 0 takes a free one", parsePort, DEV_PORT)
     .option(
       "--bigtable-port <port>",
       `for the embedded Bigtable (default: ${USUAL_BIGTABLE_PORT}, or a free one)`,

@@ -11,12 +11,10 @@ import { STARTER, type Proposal } from "../../init/propose";
 import type { Sample } from "../../init/sample";
 import { studySample } from "../../init/study";
 import { GITIGNORE, TERRAFORM_ROOT } from "../../init/terraform-root";
-import type { CommonOptions, DefineCommand } from "../context";
+import { DEV_URL, type CommonOptions, type DefineCommand } from "../context";
 import { printable } from "../table";
 
 type InitOptions = CommonOptions & FileOptions;
-
-const DEV_URL = "http://127.0.0.1:8080";
 
 const EXAMPLES = `
 Examples:

@@ -1,5 +1,5 @@
+import { AGGREGATORS } from "../../../lib/aggregates/aggregator";
 import { inParallel } from "../../../lib/runtime/parallel";
-import { AGGREGATORS } from "../../../lib/store/admin";
 import { chain, column, int64Bytes, NEWEST, replaceCell, wholeFamily } from "../../../lib/store/cells";
 import type { ModifyRule } from "../../../lib/store/store";
 import { add, expectEqual, merge, refusalOf, set, type Check } from "../check";

@@ -1,6 +1,6 @@
+import type { Aggregator } from "../../../lib/aggregates/aggregator";
 import { Sketch } from "../../../lib/hll";
 import { messageOf } from "../../../lib/runtime/errors";
-import type { Aggregator } from "../../../lib/store/admin";
 import { checkInt64, invalid } from "./refusals";
 import type { RowEdit } from "./row-edit";
 import { cellAt, type Position } from "./stored-cell";

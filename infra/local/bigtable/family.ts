@@ -1,4 +1,5 @@
-import type { Aggregator, FamilyDefinition } from "../../../lib/store/admin";
+import type { Aggregator } from "../../../lib/aggregates/aggregator";
+import type { FamilyDefinition } from "../../../lib/store/admin";
 import { toMicros } from "../../../lib/store/cells";
 
 export type CollectionRule =

@@ -68,6 +68,11 @@ describe("warns, and still exits with 0", () => {
     [histograms(6), [], /A row of p0, p1, p2 and 3 more could reach 1\d\d MiB, and Bigtable advises at most 100 MiB/],
     [histograms(14), [], /Bigtable's limit is 256 MiB/],
     ["lists: { seen: { of: track, length: 1000 } }", [], /A row of seen .* under 52 bytes/],
+    [
+      "events: { id: o }\nviews: { open: { record: o, version: at, metrics: { n: { aggregate: count } } } }",
+      [],
+      /open will never see an update.* such as at/,
+    ],
     [PLAYS, ["--rate", "1e6"], /max_instances.*max_nodes.*One row would get/s],
   ])("case %#", async (file, args, warning) => {
     expect(await check(file, ...args)).toMatchObject({ exitCode: 0, stderr: expect.stringMatching(warning) });

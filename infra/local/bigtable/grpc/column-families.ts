@@ -1,5 +1,5 @@
 import type { google } from "@google-cloud/bigtable-api/build/protos/protos";
-import { AGGREGATORS, type Aggregator } from "../../../../lib/store/admin";
+import { AGGREGATORS, type Aggregator } from "../../../../lib/aggregates/aggregator";
 import type { CollectionRule, Family } from "../family";
 import { invalid } from "../refusals";
 import { isSet, millisOf } from "./fields";
