@@ -2,6 +2,9 @@
 import { createRequire } from "node:module";
 import { http } from "@google-cloud/functions-framework";
 import type { Handler } from "../lib/http/serve";
+import { disableDomains } from "../lib/runtime/domains";
+
+disableDomains();
 
 for (const name of ["ingest", "query", "limit", "jobs"]) {
   let handler: Handler | undefined;

@@ -6,7 +6,6 @@ import type { Route } from "../lib/http/route";
 import { serve, type Handler } from "../lib/http/serve";
 import { noticePublisher } from "../lib/pubsub/notices";
 import { systemClock } from "../lib/runtime/clock";
-import { outsideDomain } from "../lib/runtime/outside-domain";
 import { systemRandom } from "../lib/runtime/random";
 import { DEFAULT_METRICS_FILE, readSettings } from "../lib/runtime/settings";
 import { cloudLogging } from "../lib/telemetry/cloud-logging";
@@ -23,6 +22,5 @@ export function createHandler(routesOf: (config: Config, services: Services) => 
     log: cloudLogging(process.stdout),
     publishNotice: noticePublisher(settings),
   };
-  const handle = serve(routesOf(config, services), services.log);
-  return (request, response) => outsideDomain(() => handle(request, response));
+  return serve(routesOf(config, services), services.log);
 }

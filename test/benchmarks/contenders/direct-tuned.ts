@@ -1,14 +1,15 @@
-// Direct, on bigtally's transport: the bare channel, outside the framework's domain, with our protobuf encoding.
+// Direct, on bigtally's transport: the bare channel, no domains, and our protobuf encoding.
 import { Metadata } from "@grpc/grpc-js";
 import { Writer } from "protobufjs/minimal";
 import { Channel } from "../../../lib/bigtable/channel";
 import { tablePath } from "../../../lib/bigtable/names";
 import { finish, writeKey, writeText } from "../../../lib/bigtable/wire/fields";
 import { VALUE, writeMutations } from "../../../lib/bigtable/wire/mutations";
-import { outsideDomain } from "../../../lib/runtime/outside-domain";
+import { disableDomains } from "../../../lib/runtime/domains";
 import { readSettings } from "../../../lib/runtime/settings";
 import { onEachRow } from "./push";
 
+disableDomains();
 const settings = readSettings(process.env);
 const channel = new Channel(settings);
 const tableName = tablePath(settings, "metrics");
@@ -26,5 +27,5 @@ onEachRow((rowKey, adds) => {
   const writer = writeKey(writeText(Writer.create(), 1, tableName), 2, rowKey);
   writeMutations(writer, 3, mutations, VALUE.raw);
   const call = { method: "MutateRow", request: finish(writer), metadata, timeoutMs: 5000 };
-  return outsideDomain(() => channel.unary(call));
+  return channel.unary(call);
 });

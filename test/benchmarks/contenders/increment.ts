@@ -1,12 +1,13 @@
 // The least that a rate limiter could do: one increment, on bigtally's own transport.
 import { http } from "@google-cloud/functions-framework";
 import { connectStore } from "../../../lib/bigtable/store";
-import { outsideDomain } from "../../../lib/runtime/outside-domain";
+import { disableDomains } from "../../../lib/runtime/domains";
 import { readSettings } from "../../../lib/runtime/settings";
 
 const store = connectStore(readSettings(process.env));
 
-http("limit", (request, response) => outsideDomain(() => increment(request, response)));
+disableDomains();
+http("limit", increment);
 
 async function increment(request, response) {
   const [cell] = await store.readModifyWriteRow({
