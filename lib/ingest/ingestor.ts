@@ -6,7 +6,7 @@ import { exactlyOnce } from "../ledger/ledger";
 import { StoreError } from "../store/store";
 import { atLeastOnce } from "../writes/at-least-once";
 import { addUnit, BATCH_LIMIT, BatchQueue, noLoad, reaches } from "../writes/batch-queue";
-import type { Deliver, Delivered, Unit } from "../writes/delivery";
+import type { Deliver, Delivered, Summarize, Unit } from "../writes/delivery";
 import type { Services } from "../writes/services";
 import { compilePlan } from "./plan";
 import { UnitMaker, type EventUnit, type Observer } from "./units";
@@ -36,7 +36,7 @@ export class Ingestor {
       config.delivery === "exactly-once"
         ? exactlyOnce(services, { keepEventsMs: config.keep.events, targets: this.targets })
         : atLeastOnce(services);
-    this.queue = new BatchQueue(services.clock, (units) => this.runBatch(units));
+    this.queue = new BatchQueue(services.clock, (units, onApplied) => this.runBatch(units, onApplied));
     this.healthShard = services.random.hex(1).charAt(0);
   }
 
@@ -62,19 +62,20 @@ export class Ingestor {
     return outcomes;
   }
 
-  private async runBatch(units: EventUnit[]): Promise<Delivered> {
+  private async runBatch(units: EventUnit[], onApplied: () => void): Promise<Delivered> {
     const { clock, log } = this.services;
     const startMs = clock.nowMs();
     const lagMs = units.reduce((longest, { publishMs }) => Math.max(longest, startMs - publishMs), 0);
     let outcomes = noOutcomes();
+    const summarize: Summarize = (duplicates) => {
+      outcomes = countOutcomes(noOutcomes(), units, duplicates);
+      return [
+        ...healthWrites(this.healthShard, outcomes, lagMs, startMs),
+        ...firstInForceWrites(this.hasRecordedTargets ? [] : this.targets, startMs),
+      ];
+    };
     try {
-      const delivered = await this.deliver(units, (duplicates) => {
-        outcomes = countOutcomes(noOutcomes(), units, duplicates);
-        return [
-          ...healthWrites(this.healthShard, outcomes, lagMs, startMs),
-          ...firstInForceWrites(this.hasRecordedTargets ? [] : this.targets, startMs),
-        ];
-      });
+      const delivered = await this.deliver(units, summarize, onApplied);
       this.hasRecordedTargets = true;
       const timing = { lagMs, durationMs: clock.nowMs() - startMs, attempts: delivered.attempts };
       log({ severity: "INFO", event: "batch", message: `${outcomes.received} events`, ...outcomes, ...timing });

@@ -26,7 +26,7 @@ export interface LedgerOptions {
 
 export function exactlyOnce(services: Services, options: LedgerOptions): Deliver {
   const ledger = new Ledger(services, options);
-  return (units, summarize) => ledger.deliver(units, summarize);
+  return (units, summarize, onApplied) => ledger.deliver(units, summarize, onApplied);
 }
 
 class Ledger {
@@ -42,7 +42,7 @@ class Ledger {
     this.known = new KnownDuplicates(options.keepEventsMs);
   }
 
-  async deliver(units: readonly Unit[], summarize: Summarize | undefined): Promise<Delivered> {
+  async deliver(units: readonly Unit[], summarize?: Summarize, onApplied?: () => void): Promise<Delivered> {
     const bornMs = this.services.clock.nowMs();
     for (let attempts = 1; attempts <= MAX_ATTEMPTS; attempts++) {
       const lane = this.takeLane();
@@ -50,7 +50,13 @@ class Ledger {
       // Not reached after a failure, which may leave the batch undecided: such a lane is never used again.
       this.lane = lane;
       this.lanes.remember(lane.id, lane);
-      if (outcome !== "aborted") return { ...outcome, attempts };
+      if (outcome === "aborted") continue;
+
+      // 5. Finish. The next batch need not wait for it, since stored writes are named by batch.
+      const finishing = lane.isLastPending ? undefined : finishBatch(this.services, { lane: lane.id, number: lane.at });
+      onApplied?.();
+      await finishing;
+      return { ...outcome, attempts };
     }
     throw new StoreError("ABORTED", "Other instances kept claiming the same events");
   }
@@ -86,12 +92,7 @@ class Ledger {
     // 4. Apply. A crash here leaves stored writes, which a redelivery or `recover` applies.
     const ownRefusals = await applyBatch(services, batch, sendCharges);
     refusals.includeRows(ownRefusals);
-
-    // 5. Finish.
-    if (ownRefusals.isEmpty) {
-      lane.isLastPending = false;
-      await finishBatch(services, batch);
-    }
+    if (ownRefusals.isEmpty) lane.isLastPending = false;
     return { duplicates, refusals };
   }
 

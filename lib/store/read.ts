@@ -8,7 +8,7 @@ const PAGE_ROWS = 2000;
 const PAGE_BYTES = 8 * 1024 * 1024;
 /** What a cell costs in memory beyond its value, roughly. */
 const CELL_OVERHEAD_BYTES = 150;
-const PARALLEL_READS = 32;
+const PARALLEL_READS = 64;
 
 /** Gives each row once. After a transient failure it resumes behind the last row given. */
 export async function forEachRow(

@@ -52,7 +52,7 @@ export class BatchQueue<U extends Unit> {
 
   constructor(
     private readonly clock: Clock,
-    private readonly runBatch: (units: U[]) => Promise<Delivered>,
+    private readonly runBatch: (units: U[], onApplied: () => void) => Promise<Delivered>,
   ) {}
 
   /** The caller checks this before it starts on a message. */
@@ -78,7 +78,7 @@ export class BatchQueue<U extends Unit> {
       await this.clock.sleep(0);
       await this.clock.sleep(0);
       const batch = this.takeBatch();
-      if (batch.length > 0) await this.settle(batch);
+      if (batch.length > 0) await new Promise<void>((startNext) => void this.settle(batch, startNext).then(startNext));
     }
     this.isRunning = false;
   }
@@ -98,9 +98,10 @@ export class BatchQueue<U extends Unit> {
     return batch;
   }
 
-  private async settle(batch: Submission<U>[]): Promise<void> {
+  private async settle(batch: Submission<U>[], onApplied: () => void): Promise<void> {
+    const units = batch.flatMap((submission) => submission.units);
     try {
-      const { duplicates, refusals } = await this.runBatch(batch.flatMap(({ units }) => units));
+      const { duplicates, refusals } = await this.runBatch(units, onApplied);
       for (const submission of batch) {
         const refusal = refusals.isEmpty
           ? undefined

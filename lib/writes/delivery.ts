@@ -25,6 +25,6 @@ export type Summarize = (duplicates: ReadonlySet<Unit>) => Write[];
 
 /**
  * Resolves once each unit's writes are in, but for the refused rows. If it throws, they may or may not be. It is
- * called for one batch at a time.
+ * not called again until it has ended, or has called `onApplied`.
  */
-export type Deliver = (units: readonly Unit[], summarize?: Summarize) => Promise<Delivered>;
+export type Deliver = (units: readonly Unit[], summarize?: Summarize, onApplied?: () => void) => Promise<Delivered>;
