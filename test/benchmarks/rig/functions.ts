@@ -34,13 +34,16 @@ export function rival(name: string, target: Program["target"] = "ingest"): Progr
   return { bundleDir, target };
 }
 
+/** For every contender. The module sets the first on ingest, and Google's buildpack the second on 1 GiB. */
+const DEPLOYED_HEAP = ["--max-semi-space-size=32", "--max-old-space-size=960"];
+
 /** BENCH_PROFILE names a folder for a CPU profile of each function. */
 export async function startProbed(program: Program, environment: Record<string, string>) {
   const profile = process.env.BENCH_PROFILE ? ["--cpu-prof", `--cpu-prof-dir=${process.env.BENCH_PROFILE}`] : [];
   const running = await startFunction({
     ...program,
     environment: { ...program.environment, ...environment },
-    nodeOptions: ["--require", join(__dirname, "probe.cjs"), ...profile],
+    nodeOptions: ["--require", join(__dirname, "probe.cjs"), ...DEPLOYED_HEAP, ...profile],
   });
   async function ask(question: "usage" | "record" | "count") {
     running.child.send(question);

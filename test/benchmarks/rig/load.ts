@@ -16,7 +16,8 @@ export interface Load {
 }
 
 const agent = new Agent({ keepAlive: true, timeout: 3000 });
-const REDELIVERY_MS = 100;
+/** As a 429's Retry-After asks. The module's subscription waits 10 s or more. */
+const REDELIVERY_MS = 1000;
 
 /** A closed loop: each of `inFlight` senders waits for its answer. A 429 is sent again, as Pub/Sub would. */
 export async function applyLoad(url: string, { calls, inFlight, durationMs }: Load) {
