@@ -68,8 +68,8 @@ module "function" {
   environment = merge(
     local.environment,
     { BIGTALLY_APP_PROFILE = google_bigtable_app_profile.this[each.key].app_profile_id },
-    # Node would size its young heap by the instance's memory. A batch's events should die there, which takes room.
-    each.key == "ingest" ? { NODE_OPTIONS = "--max-semi-space-size=32" } : {},
+    # Node would size its young heap by the instance's memory. A small one costs ingest up to half as much CPU again.
+    { NODE_OPTIONS = "--max-semi-space-size=32" },
     each.key == "jobs" ? { BIGTALLY_JOB_SECONDS = each.value.timeout_seconds - local.job_wind_down_seconds } : {},
   )
 

@@ -34,7 +34,7 @@ export function rival(name: string, target: Program["target"] = "ingest"): Progr
   return { bundleDir, target };
 }
 
-/** For every contender. The module sets the first on ingest, and Google's buildpack the second on 1 GiB. */
+/** For every contender. The module sets the first, and Google's buildpack the second on 1 GiB. */
 const DEPLOYED_HEAP = ["--max-semi-space-size=32", "--max-old-space-size=960"];
 
 /** BENCH_PROFILE names a folder for a CPU profile of each function. */
