@@ -53,8 +53,8 @@ export const define: DefineCommand = (command, context) => {
     .addHelpText("after", EXAMPLES)
     .action(async (paths: string[], options: PublishOptions) => {
       checkInputs(paths, options);
-      // Nearly all that we allocate is garbage at once. Left alone, Node 24 grows its young heap by over 100 MB for it.
-      setFlagsFromString("--semi-space-growth-factor=1");
+      // Nearly all that we allocate is garbage at once. Left alone, Node 24 grows its heaps by about 200 MB for it.
+      setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
       const hasConfig = command.getOptionValueSource("config") !== "default" || existsSync(options.config);
       const hints = hasConfig ? hintsFrom(loadConfig(options.config)) : NO_HINTS;
       const total = await totalSizeOnDisk(paths);
