@@ -29,7 +29,7 @@ export interface BatchWork {
   seconds: number;
 }
 
-/** Claim, Look, Commit and Finish: one after another, before and after the writes. */
+/** Claim, Look, Commit and Finish. This is cautious, since the next batch can start during Finish. */
 const LEDGER_ROUND_TRIPS = 4;
 
 export function batchWork({ rows, ledger }: Footprint, traffic: Traffic, events: number): BatchWork {

@@ -2,13 +2,13 @@
 
 export const CPU_MICROS = {
   /** The framework receives a push and answers it. */
-  message: 200,
+  message: 280,
   /** Parsing an event, and combining its writes with the others'. */
-  event: 6,
+  event: 15,
   /** Writing a unit's claim, and reading it back. */
-  claim: 20,
+  claim: 32,
   /** One call to Bigtable. A conditional write, an append and an increment are a call each. */
-  call: 350,
+  call: 285,
   /** One more row in a call that writes or reads many. */
-  bulkRow: 28,
+  bulkRow: 25,
 };

@@ -33,16 +33,16 @@ void new Command("npm run bench --")
       if (write) replaceSection(name, findings);
     };
     const options = { runCount: runs, durationMs: 1000 * seconds, chartPath: write ? CHART : undefined };
-    report("machine", describeMachine(runs));
+    report("machine", describeMachine());
     for (const name of names.length > 0 ? names : Object.keys(SUITES)) report(name, await SUITES[name](options));
   })
   .parseAsync();
 
-function describeMachine(runCount: number): string {
+function describeMachine(): string {
   const machine = `${availableParallelism()} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   const store = hasEmulator ? "Google's Bigtable emulator" : "the embedded Bigtable, as Google's emulator is absent";
   const date = new Date().toISOString().slice(0, 10);
-  return `Measured on ${date}: ${machine}, Node ${process.versions.node}, ${store}. Medians of ${runCount} runs.`;
+  return `Measured on ${date}: ${machine}, Node ${process.versions.node}, ${store}.`;
 }
 
 function replaceSection(name: string, findings: string): void {
