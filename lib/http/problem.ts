@@ -1,4 +1,5 @@
 import { STATUS_CODES } from "node:http";
+import { UserError } from "../runtime/errors";
 import { StoreError } from "../store/store";
 import type { ProblemDocument } from "./api";
 
@@ -27,6 +28,7 @@ export class Problem extends Error {
 export function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof StoreError) return new Problem(503, describeStoreError(error), { "retry-after": "1" });
+  if (error instanceof UserError) return new Problem(503, error.message, { "retry-after": "1" });
   return new Problem(500, "bigtally failed unexpectedly. The function's log has the cause.");
 }
 

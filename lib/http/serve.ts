@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { UserError } from "../runtime/errors";
 import type { Log } from "../runtime/log";
 import { StoreError } from "../store/store";
 import { asProblem, Problem } from "./problem";
@@ -20,7 +21,13 @@ export function serve(routes: readonly Route[], log: Log): Handler {
 }
 
 export function send(response: ServerResponse, { status, headers, body }: HttpResponse): void {
-  response.writeHead(status, { "x-content-type-options": "nosniff", "cache-control": "no-store", ...headers });
+  response.writeHead(status, {
+    // Without it the body is streamed, and a function may stream only 10 MB.
+    "content-length": Buffer.byteLength(body),
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+    ...headers,
+  });
   response.end(body);
 }
 
@@ -38,6 +45,9 @@ export async function answer(routes: readonly Route[], request: HttpRequest, log
 export function reportFailure(error: unknown, log: Log): Problem {
   if (error instanceof StoreError) {
     log({ severity: "ERROR", event: "store_error", message: `Bigtable answered ${error.code}`, code: error.code });
+  } else if (error instanceof UserError) {
+    // Once a function has started, only Pub/Sub fails this way.
+    log({ severity: "ERROR", event: "notice_failed", message: error.message });
   } else if (!(error instanceof Problem)) {
     log({ severity: "ERROR", event: "bug", message: error instanceof Error ? String(error.stack) : String(error) });
   }
