@@ -13,6 +13,9 @@ export function parseExactJson(text: string): unknown {
   return RISKY_NUMBER.test(text) ? JSON.parse(text.replace(STRING_OR_NUMBER, quoteIfRisky)) : value;
 }
 
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
 function quoteIfRisky(token: string): string {
   if (token.startsWith('"') || !RISKY_NUMBER.test(`:${token}`)) return token;
   const number = parseDecimal(token);

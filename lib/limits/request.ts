@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { quote } from "../events/event";
 import type { DimensionValues } from "../events/fields";
+import { isObject } from "../events/json";
 import { canonicalText, isScalar } from "../events/text";
 import { Problem } from "../http/problem";
 import { checkBody } from "../http/route";
@@ -30,7 +31,6 @@ const MAX_REQUEST_ID_LENGTH = 256;
 /** Leaves room for the shelf, which is a time in epoch seconds. */
 const MAX_PREFIX_BYTES = MAX_ROW_KEY_BYTES - 10;
 
-const isObject = (value: unknown) => typeof value === "object" && value !== null && !Array.isArray(value);
 const checkSchema = z.strictObject({
   limit: z.string("give the name of a limit"),
   // Not a record, which would drop a dimension named __proto__.

@@ -1,7 +1,6 @@
 import { Tally } from "../aggregates/tally";
 import { nameDimensions } from "../events/fields";
 import type { MetricAnswer, MetricRow } from "../http/api";
-import { Problem } from "../http/problem";
 import { getOrAdd } from "../runtime/maps";
 import type { StoreAccess } from "../store/retry";
 import type { Calendar } from "../windows/calendar";
@@ -9,20 +8,27 @@ import { gather, SCAN_BUDGET_BYTES, type Group } from "./gather";
 import { compareKeys, leadingValues } from "./keys";
 import type { Query } from "./query";
 import { compareRanked, rankOf } from "./rank";
+import type { Room } from "./room";
 
-/** Keeps an answer well under a function's 32 MB. */
-export const MAX_ANSWER_ROWS = 100_000;
+/** What a row's JSON has that its total's does not: `start`, `end` and `closed`. */
+const WINDOW_BYTES = 85;
 
-export async function answerQuery(access: StoreAccess, calendar: Calendar, query: Query): Promise<MetricAnswer> {
+export async function answerQuery(
+  access: StoreAccess,
+  calendar: Calendar,
+  query: Query,
+  room: Room,
+): Promise<MetricAnswer> {
   const { source, window, fromMs, toMs, by } = query;
   const chosen = chooseGroups(query, await gather(access, query, SCAN_BUDGET_BYTES));
-  const rowCount = chosen.reduce((count, { windows }) => count + windows.size, 0);
-  if (rowCount > MAX_ANSWER_ROWS) {
-    throw new Problem(
-      400,
-      `The answer would have ${rowCount} rows, and ${MAX_ANSWER_ROWS} is the most. Use top, select keys, or ask for a shorter range.`,
-    );
+  const totals = chosen.map(({ values, total }) => ({ by: nameDimensions(by, values), value: total }));
+  let [rowCount, bytes] = [0, 0];
+  for (const [index, { windows }] of chosen.entries()) {
+    const totalBytes = Buffer.byteLength(JSON.stringify(totals[index]));
+    rowCount += windows.size;
+    bytes += totalBytes + windows.size * (totalBytes + WINDOW_BYTES);
   }
+  room.take(rowCount, bytes);
   return {
     metric: source.name,
     window,
@@ -30,7 +36,7 @@ export async function answerQuery(access: StoreAccess, calendar: Calendar, query
     to: toMs === undefined ? null : calendar.format(toMs),
     approximate: source.aggregate.isApproximate,
     rows: rowsOf(query, chosen, calendar, access.clock.nowMs()),
-    totals: chosen.map(({ values, total }) => ({ by: nameDimensions(by, values), value: total })),
+    totals,
   };
 }
 

@@ -1,15 +1,15 @@
 import { completenessReader } from "../history/completeness";
 import type { BatchAnswer } from "../http/api";
-import { Problem } from "../http/problem";
 import { checkBody, jsonResponse, parseBody, refuseUnknownParameters, type Route } from "../http/route";
 import { reportFailure } from "../http/serve";
 import type { MetricSource } from "../metrics/source";
 import { inParallel } from "../runtime/parallel";
 import type { Calendar } from "../windows/calendar";
 import type { Services } from "../writes/services";
-import { answerQuery, MAX_ANSWER_ROWS } from "./answer";
+import { answerQuery } from "./answer";
 import { checkQuestion, findByName } from "./query";
 import { batchBody, batchQuery, questionFromUrl, type Question } from "./question";
+import { Room } from "./room";
 
 /** Each may hold a whole scan budget in memory. */
 const PARALLEL_QUERIES = 4;
@@ -20,25 +20,20 @@ export function metricRoutes(
   services: Services,
 ): Route[] {
   const completeFromMs = completenessReader(services);
-  const ask = async (name: string, question: Question) => {
+  const ask = async (name: string, question: Question, room = new Room()) => {
     const query = checkQuestion(findByName(sources, "metric", name), question, calendar, services.clock.nowMs());
     // Before the cells are read, so that an answer never claims a backfill that ended after that.
     const fromMs = await completeFromMs(query.source.targetId(query.window));
-    const answer = await answerQuery(services, calendar, query);
+    const answer = await answerQuery(services, calendar, query, room);
     return fromMs === null ? answer : { ...answer, completeFrom: calendar.format(fromMs) };
   };
 
   async function askAll(queries: unknown[]): Promise<BatchAnswer> {
-    let rowsLeft = MAX_ANSWER_ROWS;
+    const room = new Room();
     const results = await inParallel(queries, PARALLEL_QUERIES, async (body) => {
       try {
         const question = checkBody(batchQuery, body);
-        const answer = await ask(question.metric, question);
-        if (answer.rows.length > rowsLeft) {
-          throw new Problem(400, `The batch's answers would pass ${MAX_ANSWER_ROWS} rows. Ask this one apart.`);
-        }
-        rowsLeft -= answer.rows.length;
-        return answer;
+        return await ask(question.metric, question, room);
       } catch (error) {
         return reportFailure(error, services.log).toJSON();
       }

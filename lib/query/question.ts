@@ -1,6 +1,7 @@
 // A question as it is asked, by URL or in a batch, before it is checked against a metric.
 import * as z from "zod";
-import { canonicalText } from "../events/text";
+import { isObject } from "../events/json";
+import { canonicalText, isScalar, type Scalar } from "../events/text";
 import { Problem } from "../http/problem";
 import { getOrAdd } from "../runtime/maps";
 
@@ -61,9 +62,10 @@ export function selectorsFromUrl(query: URLSearchParams, known: readonly string[
 }
 
 const numberText = z.union([z.string(), z.number()]).transform(String);
-const keyValue = z.union(
-  [z.string(), z.number(), z.boolean(), z.null()],
-  "expected text, a number, true, false or null",
+// Not a record, which would drop a dimension named __proto__, and so select every key.
+const selectorObject = z.custom<Record<string, Scalar | null>>(
+  (given) => isObject(given) && Object.values(given).every((value) => value === null || isScalar(value)),
+  "expected an object whose values are text, numbers, true, false or null",
 );
 
 export const batchBody = z.strictObject({ queries: z.array(z.unknown()).max(MAX_QUERIES_PER_BATCH) });
@@ -72,7 +74,7 @@ export const batchQuery = z
   .strictObject({
     metric: z.string(),
     window: z.string().optional(),
-    keys: z.array(z.record(z.string(), keyValue)).max(MAX_KEYS_PER_QUERY).default([{}]),
+    keys: z.array(selectorObject).max(MAX_KEYS_PER_QUERY).default([{}]),
     from: numberText.optional(),
     to: numberText.optional(),
     last: numberText.optional(),

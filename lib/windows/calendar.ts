@@ -41,10 +41,13 @@ export class Calendar {
     return this.zone.changeBetween(timeMs, endMs) ?? endMs;
   }
 
-  /** The start of the window `count` before the one that holds `timeMs`. It takes time in proportion to `count`. */
+  /**
+   * The start of the window `count` before the one that holds `timeMs`, or of the first that can hold an event. It takes
+   * time in proportion to `count`.
+   */
   startBeforeMs(window: CalendarWindow, timeMs: number, count: number): number {
     let startMs = this.startMs(window, timeMs);
-    for (let step = 0; step < count; step++) startMs = this.startMs(window, startMs - 1);
+    for (let step = 0; step < count && startMs > 0; step++) startMs = this.startMs(window, startMs - 1);
     return startMs;
   }
 

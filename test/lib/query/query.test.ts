@@ -133,6 +133,27 @@ test("an event from the first days of 1970 lands in a week that began in 1969", 
   ]);
 });
 
+test("a last that reaches past 1970 starts there, and misses nothing", async () => {
+  await world.send([{ t: "1970-01-01T00:00:00Z" }]);
+  expect(await ask("views?window=month&last=23200")).toMatchObject({
+    from: "1970-01-01T00:00:00+01:00",
+    totals: [{ value: "7" }],
+  });
+});
+
+test("an answer, or a batch of them, that long keys would make too large to send is refused", async () => {
+  const start = Date.parse("2026-04-09T00:00:00Z");
+  await world.send(Array.from({ length: 9000 }, (_, minute) => event(start + minute * 60_000, "x".repeat(4000))));
+  expect(await ask("views?window=minute&by=campaign")).toMatchObject({
+    status: 400,
+    detail: expect.stringMatching(/30 MB.*shorter range/),
+  });
+  const query = { metric: "views", window: "minute", to: "2026-04-13", by: ["campaign"] };
+  const { results } = (await call(routes, "/v1/batch", { body: { queries: [query, query] } })).json;
+  // Four days but for the hour of summer time, and the one row of "ab".
+  expect(results.map(({ status, rows }) => status ?? rows.length)).toEqual([4 * 1440 - 60 + 1, 400]);
+});
+
 test.each([
   ["nope", 404, /no metric "nope". Use views, users/],
   ["constructor", 404, /no metric/],
@@ -216,6 +237,11 @@ describe("POST /v1/batch", () => {
       [["3"]],
       [[null, "1"]],
     ]);
+  });
+
+  test("does not take a key named __proto__ for no key at all", async () => {
+    const { results } = await batch('{"queries":[{"metric":"views","keys":[{"__proto__":"a"}]}]}');
+    expect(results).toMatchObject([{ status: 400, detail: expect.stringMatching(/no dimension "__proto__"/) }]);
   });
 
   test("reads one key, or fifty, with one call", async () => {
