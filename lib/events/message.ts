@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf } from "../runtime/errors";
 import { BadEvent, quote, type Fields } from "./event";
-import { parseExactJson } from "./json";
+import { isObject, parseExactJson } from "./json";
 
 export interface Message {
   /** Its `bigtally-id` attribute, or else its Pub/Sub id. */
@@ -18,12 +18,14 @@ export const MAX_EVENT_BYTES = 1024 * 1024;
 /**
  * The text of each event in one JSON object, an array of them, or JSON Lines, each on one line. They are cut out one
  * at a time and parsed later, so a large message never becomes objects all at once, and a broken event spares its
- * neighbours. A message with no events at all gives one empty text, to be rejected.
+ * neighbours. A blank message gives one empty text, to be rejected.
  */
-export function* splitMessage(data: Buffer): Generator<string> {
-  const text = data.toString().trim();
-  if (!isUtf8(data)) yield* splitUndecodable(data);
-  else if (text.startsWith("[")) yield* splitArray(text);
+export function splitMessage(data: Buffer): Generator<string> {
+  return isUtf8(data) ? splitText(data.toString().trim()) : splitUndecodable(data);
+}
+
+function* splitText(text: string): Generator<string> {
+  if (text.startsWith("[")) yield* splitArray(text);
   else if (!text.includes("\n") || isOneDocument(text)) yield onOneLine(text);
   else yield* splitLines(text);
 }
@@ -40,17 +42,18 @@ export function parseEvent(text: string): Fields {
     const cause = text.startsWith(UNDECODABLE) ? "it is not UTF-8, and is kept as base64" : messageOf(error);
     throw new BadEvent("not-json", `This is not JSON (${cause}). Send an object, an array of them, or one a line.`);
   }
-  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value as Fields;
+  if (isObject(value)) return value;
   throw new BadEvent("not-an-object", `An event is a JSON object, and this is ${quote(value)}.`);
 }
 
 const UNDECODABLE = "base64:";
+const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
 
-/** Decoding would turn different bytes into the same replacement character, and lose them. */
+/** Cut as bytes, since decoding would turn different ones into the same replacement character, and lose them. */
 function* splitUndecodable(data: Buffer): Generator<string> {
-  for (const line of data.toString("latin1").split("\n")) {
-    const bytes = Buffer.from(line, "latin1");
-    yield* isUtf8(bytes) ? splitLines(bytes.toString()) : [UNDECODABLE + bytes.toString("base64")];
+  for (const event of splitText(data.toString("latin1").replace(BYTE_ORDER_MARK, "").trim())) {
+    const bytes = Buffer.from(event, "latin1");
+    yield isUtf8(bytes) ? bytes.toString() : UNDECODABLE + bytes.toString("base64");
   }
 }
 

@@ -1,5 +1,7 @@
 import { MAX_MESSAGE_BYTES, type Message } from "../events/message";
+import { parseTimeMs } from "../events/time";
 import { Problem } from "../http/problem";
+import { Zone } from "../windows/zone";
 
 export const IDENTITY_ATTRIBUTE = "bigtally-id";
 
@@ -22,6 +24,7 @@ const SHAPE = 'Send a Pub/Sub push body: {"message":{"data":"<base64 of the even
 const NOT_BASE64 = /[^\w+/=\s-]/;
 /** Pub/Sub's limit on an attribute's value. */
 const MAX_IDENTITY_LENGTH = 1024;
+const UTC = new Zone("UTC");
 
 /** Checked by hand, because this runs for every message. A fault here is the sender's, never Pub/Sub's. */
 export function decodePush(body: Buffer, nowMs: number): Message {
@@ -49,16 +52,21 @@ function parseEnvelope(body: Buffer): Envelope | null {
 function publishTimeMs({ publishTime, publish_time }: PushedMessage, nowMs: number): number {
   const text = publishTime ?? publish_time;
   if (text === undefined) return nowMs;
-  const timeMs = typeof text === "string" ? Date.parse(text) : NaN;
-  if (Number.isNaN(timeMs)) throw new Problem(400, "message.publishTime is not a time. Use RFC 3339, or leave it out.");
+  const timeMs = typeof text === "string" ? parseTimeMs(text, UTC) : undefined;
+  if (timeMs === undefined) throw new Problem(400, "message.publishTime is not a time. Use RFC 3339, or leave it out.");
   return timeMs;
 }
 
 function dataOf({ data }: PushedMessage): Buffer {
   const base64 = data ?? "";
-  if (typeof base64 !== "string" || NOT_BASE64.test(base64))
-    throw new Problem(400, `message.data is not base64. ${SHAPE}`);
+  if (typeof base64 !== "string" || !isBase64(base64)) throw new Problem(400, `message.data is not base64. ${SHAPE}`);
   const bytes = Buffer.from(base64, "base64");
   if (bytes.length > MAX_MESSAGE_BYTES) throw new Problem(413, "The message is over Pub/Sub's 10 MB. Split it.");
   return bytes;
+}
+
+function isBase64(text: string): boolean {
+  // Decoding stops at the padding, and would drop whatever follows it.
+  const padding = text.indexOf("=");
+  return !NOT_BASE64.test(text) && (padding === -1 || !/[^=\s]/.test(text.slice(padding)));
 }

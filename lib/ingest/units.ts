@@ -82,11 +82,14 @@ export class UnitMaker {
     const reading = this.plan.read(text, origin, nowMs);
     this.observe?.(reading, text, origin);
     unit[reading.outcome]++;
-    unit.bytes += text.length;
     if (reading.outcome === "rejected") {
-      unit.writes.push(rejectWrite(reading.fault, text, origin, reading.hasId, nowMs));
+      const write = rejectWrite(reading.fault, text, origin, reading.hasId, nowMs);
+      unit.writes.push(write);
+      // With its reason and its origin, a short line's reject can be hundreds of times its size.
+      unit.bytes += write.text.length;
       return undefined;
     }
+    unit.bytes += text.length;
     if (unit.writes.length === 0) unit.writes = reading.writes;
     else for (const write of reading.writes) unit.writes.push(write);
     return reading.event.id;

@@ -9,7 +9,7 @@ export interface Unit {
   /** What its claim holds, for the log. */
   record: string;
   writes: Write[];
-  /** The size of the text that it came from, which its writes may hold on to. */
+  /** The size of the text that it came from, which its writes may hold on to, or of the rejects made of it. */
   bytes: number;
 }
 

@@ -35,6 +35,14 @@ test("bytes that are not UTF-8 are kept, and spare their neighbours", () => {
   expect(read(data)).toEqual(["not-json", { a: 1 }]);
 });
 
+test.each([
+  ["an array", '[{"a":"caf\xe9"},{"a":"caf\xc3\xa9"}]', ["not-json", { a: "café" }]],
+  ["an array after a byte order mark", '\xef\xbb\xbf[\n{"a":\n"\xe9"},\n{"a":\n1}\n]', ["not-json", { a: 1 }]],
+  ["a pretty-printed object", '{"a":"\xe9","inside":\n{"a":1}\n}', ["not-json"]],
+])("in %s, such bytes spoil their own event and no other", (_, text, events) => {
+  expect(read(Buffer.from(text, "latin1"))).toEqual(events);
+});
+
 test("deep nesting does not overflow the stack", () => {
   const nested = "[".repeat(200_000) + "]".repeat(200_000);
   expect(read(`[{"a":1,"b":${nested},"c":1e3}]`).map(({ a, c }) => [a, c])).toEqual([[1, "1000"]]);

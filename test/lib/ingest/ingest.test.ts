@@ -1,5 +1,6 @@
 import { ingestRoutes } from "../../../lib/ingest/routes";
 import { queryRoutes } from "../../../lib/query/routes";
+import { UserError } from "../../../lib/runtime/errors";
 import { readAll } from "../../../lib/store/read";
 import { StoreError } from "../../../lib/store/store";
 import { call, createWorld } from "../../support/world";
@@ -160,6 +161,10 @@ describe("POST /ingest", () => {
     [{ message: { data: "e30=" } }, /messageId/],
     [{ message: { data: '{"a":1}', messageId: "1" } }, /not base64/],
     [pushed("{}", { publishTime: "soon" }), /publishTime/],
+    [pushed("{}", { publishTime: "batch 7" }), /publishTime/],
+    [pushed("{}", { publishTime: "02/04/2026" }), /publishTime/],
+    [pushed("{}", { publishTime: "2026-02-30T00:00:00Z" }), /publishTime/],
+    [{ message: { data: "e30=e30=", messageId: "1" } }, /not base64/],
   ])("refuses the body %j", async (body, detail) => {
     expect((await push(createWorld(COUNT), body)).json).toMatchObject({
       status: 400,
@@ -180,6 +185,18 @@ describe("POST /ingest", () => {
       { event: "batch", received: 1, applied: 1, lagMs: 0, durationMs: 0 },
     ]);
     expect(JSON.stringify(world.logs)).not.toContain("secret");
+  });
+
+  test("answers 503 with the cause while an alert cannot be published, and counts the redelivery once", async () => {
+    const world = createWorld({ metrics: { n: { aggregate: "count", alert_at: 1 } } });
+    const { publishNotice, log } = world.services;
+    const deliver = () => call(ingestRoutes(world.ingestor, world.services), "/ingest", { body: pushed("{}"), log });
+    world.services.publishNotice = () => Promise.reject(new UserError("Pub/Sub has no topic notices."));
+    expect((await deliver()).json).toMatchObject({ status: 503, detail: "Pub/Sub has no topic notices." });
+    expect(world.logs.map(({ event }) => event)).toEqual(["batch_failed", "notice_failed"]);
+    world.services.publishNotice = publishNotice;
+    expect((await deliver()).json).toMatchObject({ duplicate: 1 });
+    expect([await total(world, "n"), world.notices.length]).toEqual(["1", 1]);
   });
 
   test("refuses at once when its queue is full, and finishes what it took", async () => {

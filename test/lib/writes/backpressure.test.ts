@@ -61,3 +61,16 @@ test("a 10 MB message goes through in slices of 500, and its redelivery adds onl
   expect(await world.send(message, "m")).toMatchObject({ duplicate: counted, applied: 100_000 - counted });
   expect([await totalsOf(world, "n"), rowsOf(world, "events").length]).toEqual([{ a: 100_000 }, 200]);
 });
+
+test("a message of many short bad lines is stored in batches of bounded size, though its rejects dwarf it", async () => {
+  const world = createWorld({ metrics: { n: { aggregate: "count" } } });
+  const storedBytes = [];
+  const instance = instanceOf(world, (request, proceed) => {
+    if (request.table === "lanes")
+      storedBytes.push(...(request.onNoMatch ?? []).map(({ value }) => value?.length ?? 0));
+    return proceed();
+  });
+  expect(await instance.send("7\n".repeat(20_000), "m".repeat(1000))).toMatchObject({ rejected: 20_000 });
+  expect(rowsOf(world, "rejects")).toHaveLength(20_000);
+  expect(Math.max(...storedBytes)).toBeLessThan(8 * MIB);
+});
