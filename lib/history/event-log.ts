@@ -1,5 +1,6 @@
 // Reads the events table as a log: each unit once, by the claim that counted it.
 import { standingClaims, type Claim } from "../ledger/claims";
+import { isCommitted } from "../ledger/lane-row";
 import { HOUR_MS, MINUTE_MS } from "../runtime/clock";
 import { inParallel } from "../runtime/parallel";
 import { KEY_VERSION } from "../schema/keys";
@@ -8,7 +9,7 @@ import { prefixRange, toMicros } from "../store/cells";
 import { readKeys, scanPages } from "../store/read";
 import type { StoreAccess } from "../store/retry";
 import type { Filter, Key, Row } from "../store/store";
-import { isCommitted, LaneSnapshot, LaneTargets } from "./lanes";
+import { LaneSnapshot, LaneTargets } from "./lanes";
 import type { Pace } from "./pace";
 
 export interface LoggedUnit {

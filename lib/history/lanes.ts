@@ -8,8 +8,6 @@ import type { StoreAccess } from "../store/retry";
 
 const PARALLEL_LANES = 32;
 
-export const isCommitted = (verdict: Verdict): boolean => verdict === "pending" || verdict === "applied";
-
 /** Lanes as they stood when each was last read. */
 export class LaneSnapshot {
   private readonly states = new Map<string, LaneState>();

@@ -7,7 +7,7 @@ import { inChunks, inParallel } from "../runtime/parallel";
 import { checkKeyLength, encodeSegments } from "../schema/keys";
 import { cellTimeMs, periodOf } from "../schema/metric-rows";
 import { METRICS } from "../schema/tables";
-import { chain, column, interleave, NEWEST, prefixRange, replaceCell, toMicros } from "../store/cells";
+import { chain, column, columnHolding, interleave, NEWEST, prefixRange, replaceCell, toMicros } from "../store/cells";
 import { readAll } from "../store/read";
 import { withRetries, type StoreAccess } from "../store/retry";
 import type { Cell, Filter, Key } from "../store/store";
@@ -77,14 +77,10 @@ export async function applyMark(access: StoreAccess, { qualifier, cell, earlier 
     ...rows.flatMap(({ adds }) => adds),
     ...replaceCell(METRICS.notes, qualifier, toMicros(access.clock.nowMs()), Buffer.from(String(cell.input))),
   ];
-  const mark = column(METRICS.notes, qualifier);
   const condition =
     earlier === undefined
-      ? { predicate: mark, onNoMatch: mutations }
-      : {
-          predicate: chain(mark, { op: "values", from: Buffer.from(String(earlier)), to: Buffer.from(`${earlier}\0`) }),
-          onMatch: mutations,
-        };
+      ? { predicate: column(METRICS.notes, qualifier), onNoMatch: mutations }
+      : { predicate: columnHolding(METRICS.notes, qualifier, String(earlier)), onMatch: mutations };
   await withRetries(access, () =>
     access.store.checkAndMutateRow({ table: METRICS.table, key: cell.row, ...condition }),
   );

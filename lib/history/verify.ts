@@ -5,6 +5,7 @@
 //   4. the log. A batch between the two may or may not be in a cell, which then only has to lie within bounds.
 import type { Config } from "../config/schema";
 import type { Attempt } from "../ledger/claims";
+import { isCommitted } from "../ledger/lane-row";
 import { placementOf } from "../metrics/metric";
 import { inParallel } from "../runtime/parallel";
 import { APPLY_DEADLINE_MS } from "../schema/lifetimes";
@@ -15,7 +16,7 @@ import { CellTable, type Share } from "./cell-table";
 import { Check } from "./check";
 import { contributionsOf, type Contribution } from "./contributions";
 import { EventLog } from "./event-log";
-import { isCommitted, LaneSnapshot } from "./lanes";
+import { LaneSnapshot } from "./lanes";
 import { Notes } from "./notes";
 import type { Pace } from "./pace";
 import { checkRecords } from "./record-check";

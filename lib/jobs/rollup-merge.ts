@@ -1,6 +1,7 @@
 // Gathers one key's windows into the states that its rollup is made of.
 import { Tally } from "../aggregates/tally";
 import type { Metric } from "../metrics/metric";
+import { fitsInt64 } from "../numbers/decimal";
 import { CARRY_SUFFIX, CARRY_UNIT, tallyCell } from "../schema/metric-rows";
 import { JOBS } from "../schema/tables";
 import { int64Bytes } from "../store/cells";
@@ -31,7 +32,7 @@ function numberMerger({ aggregate, series }: Metric): Merger {
     },
     states: () =>
       [...tally.parts].flatMap(([part, value]): PartState[] =>
-        value === BigInt.asIntN(64, value)
+        fitsInt64(value)
           ? [[part, int64Bytes(value)]]
           : [
               [part, int64Bytes(value % CARRY_UNIT)],

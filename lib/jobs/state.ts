@@ -2,7 +2,7 @@
 import type { JobAnswer } from "../http/api";
 import { KEY_VERSION } from "../schema/keys";
 import { JOBS } from "../schema/tables";
-import { chain, column, NEWEST, replaceCell, toMicros, wholeFamily } from "../store/cells";
+import { chain, column, columnHolding, NEWEST, replaceCell, toMicros, wholeFamily } from "../store/cells";
 import { readAll } from "../store/read";
 import { withRetries, type StoreAccess } from "../store/retry";
 import type { Filter, Mutation } from "../store/store";
@@ -70,7 +70,7 @@ export async function saveRun(
   const condition =
     before.version === undefined
       ? { predicate: column(JOBS.results, VERSION), onNoMatch: mutations }
-      : { predicate: hasVersion(before.version), onMatch: mutations };
+      : { predicate: columnHolding(JOBS.results, VERSION, before.version), onMatch: mutations };
   const matched = await withRetries(access, () =>
     access.store.checkAndMutateRow({ table: JOBS.table, key: stateKey(name), ...condition }),
   );
@@ -82,6 +82,3 @@ export async function saveRun(
 
 const readVersion = async (access: StoreAccess, name: string) =>
   (await readColumns(access, name, column(JOBS.results, VERSION))).version;
-
-const hasVersion = (version: string): Filter =>
-  chain(column(JOBS.results, VERSION), { op: "values", from: Buffer.from(version), to: Buffer.from(`${version}\0`) });

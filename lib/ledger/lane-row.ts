@@ -38,6 +38,8 @@ export interface LaneState {
 /** `pending` is committed, but not known to be applied. Only `undecided` and `pending` can change. */
 export type Verdict = "undecided" | "aborted" | "pending" | "applied";
 
+export const isCommitted = (verdict: Verdict): boolean => verdict === "pending" || verdict === "applied";
+
 export const laneKey = (lane: string): Key => KEY_VERSION + lane;
 export const laneOf = (key: Key): string => key.slice(KEY_VERSION.length);
 

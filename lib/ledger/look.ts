@@ -10,7 +10,7 @@ import type { Services } from "../writes/services";
 import { completeBatch, OverdueBatch } from "./apply";
 import { claimName, standingClaims, unexpiredClaims, type Attempt } from "./claims";
 import type { LaneBook } from "./lane-book";
-import { tryAbort, type Verdict } from "./lane-row";
+import { isCommitted, tryAbort, type Verdict } from "./lane-row";
 
 /** How long a younger attempt waits for an older one before taking it for dead. Any value is safe. */
 const PATIENCE_MS = 1500;
@@ -28,8 +28,6 @@ interface Rival extends Attempt {
   keys: Key[];
   verdict: Verdict;
 }
-
-const isCommitted = ({ verdict }: Rival) => verdict === "pending" || verdict === "applied";
 
 export interface Findings {
   /** The keys that another batch has counted, and when it claimed each. */
@@ -76,7 +74,7 @@ export async function look(context: LookContext, own: Attempt, keys: Key[], refu
 
 function countedKeys(rivals: Rival[]): Map<Key, number> {
   const claimedMs = new Map<Key, number>();
-  for (const { keys, bornMs } of rivals.filter(isCommitted)) {
+  for (const { keys, bornMs } of rivals.filter(({ verdict }) => isCommitted(verdict))) {
     for (const key of keys) claimedMs.set(key, Math.min(bornMs, claimedMs.get(key) ?? Infinity));
   }
   return claimedMs;

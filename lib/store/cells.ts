@@ -12,6 +12,9 @@ export const column = (family: string, qualifier: Key): Filter => ({
   from: qualifier,
   to: keyAfter(qualifier),
 });
+/** The column's cells that hold exactly this text. */
+export const columnHolding = (family: string, qualifier: Key, text: string): Filter =>
+  chain(column(family, qualifier), { op: "values", from: Buffer.from(text), to: Buffer.from(keyAfter(text)) });
 export const NEWEST: Filter = { op: "newest", cellsPerColumn: 1 };
 export const STRIP_VALUES: Filter = { op: "stripValues" };
 
