@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { metricCall } from "../../../lib/client/parameters";
-import type { Key, MetricAnswer } from "../../../lib/http/api";
+import type { MetricAnswer } from "../../../lib/http/api";
 import { UserError } from "../../../lib/runtime/errors";
 import { answerAsCsv, answerAsText, caveatsOf } from "../answer";
 import { connect, urlOption } from "../connect";
@@ -40,7 +40,7 @@ export const define: DefineCommand = (command, { stdout, stderr, environment }) 
     .option("--from <time>", "the start of the first window, such as 2026-03-01")
     .option("--to <time>", "the end of the range, which is not included")
     .option("--last <duration>", "the latest windows, the open one included, such as 7d")
-    .option("--key <dim=value>", "only where this dimension has this value (repeatable)", collect)
+    .option("--key <dim=value>", "only where this dimension has this value (repeat it for any of several)", collect)
     .option("--null <dim>", "only where this dimension has no value (repeatable)", collect)
     .option("--by <dim>", "keep this dimension's values apart (repeatable)", collect)
     .option("--top <n>", "only the n keys with the greatest totals")
@@ -51,29 +51,29 @@ export const define: DefineCommand = (command, { stdout, stderr, environment }) 
     .addHelpText("after", EXAMPLES)
     .action(async (name: string, options: QueryOptions) => {
       const { window, from, to, last, by = [], top, percentile } = options;
-      const call = metricCall(name, { window, from, to, last, by, top, p: percentile, key: readKey(options) });
+      const selection = { ...keyParameters(options.key ?? []), null: options.null };
+      const call = metricCall(name, { window, from, to, last, by, top, p: percentile, ...selection });
       const { text, body } = await connect(options.url, environment).call<MetricAnswer>(call);
       if (options.json) {
         stdout.write(`${text}\n`);
         return;
       }
-      const view = { by, isTotalsOnly: options.totals === true };
+      const view = { by: dimensionsOf(by, body), isTotalsOnly: options.totals === true };
       stdout.write(options.csv ? answerAsCsv(body, view, stdout.isTTY === true) : answerAsText(body, view));
       for (const caveat of caveatsOf(body)) stderr.write(`${printable(caveat)}\n`);
     });
 };
 
-function readKey({ key: pairs = [], null: nulls = [] }: QueryOptions): Key {
-  const key = new Map<string, string | null>();
-  for (const [dimension, value] of [...pairs.map(splitPair), ...nulls.map((name) => [name, null] as const)]) {
-    if (key.has(dimension)) {
-      throw new UserError(
-        `${dimension} is selected twice. Give one value, or compare its values with --by ${dimension}.`,
-      );
-    }
-    key.set(dimension, value);
-  }
-  return Object.fromEntries(key);
+/** As the route reads them: `a,b` is two dimensions, unless one is really called that. */
+function dimensionsOf(asked: string[], { totals: [first] }: MetricAnswer): string[] {
+  return [...new Set(asked.flatMap((name) => (Object.hasOwn(first?.by ?? {}, name) ? name : name.split(","))))];
+}
+
+/** The route's `key.DIM` parameters. */
+function keyParameters(pairs: string[]): Record<string, string[]> {
+  const parameters: Record<string, string[]> = {};
+  for (const [dimension, value] of pairs.map(splitPair)) (parameters[`key.${dimension}`] ??= []).push(value);
+  return parameters;
 }
 
 function splitPair(pair: string): readonly [string, string] {

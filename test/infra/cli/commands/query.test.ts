@@ -61,6 +61,20 @@ test("sends every option, and --json prints the answer untouched", async () => {
   );
 });
 
+test("a repeated dimension selects any of its values, as in the route", async () => {
+  const { requests } = await query({ body: ANSWER }, "--key a=1 --null a --key a=2");
+  expect(requests[0].url).toBe("/v1/metrics/revenue?key.a=1&key.a=2&null=a");
+});
+
+test.each([
+  ["--by a,b", { a: "x", b: "y" }, "a,b,value\nx,y,1\n"],
+  ["--by a --by b,a", { a: "x", b: "y" }, "a,b,value\nx,y,1\n"],
+  ["--by a,b", { "a,b": "x" }, '"a,b",value\nx,1\n'],
+])("%s shows the dimensions of %j", async (args, by, csv) => {
+  const body = { ...ANSWER, totals: [{ by, value: "1" }] };
+  expect((await query({ body }, `${args} --csv --totals`)).stdout).toBe(csv);
+});
+
 test("--csv prints a line for each window and key", async () => {
   expect((await query({ body: ANSWER }, "--csv --by country")).stdout).toBe(
     `start,end,closed,country,value
@@ -95,7 +109,6 @@ test.each([
   [{ body: "<html>" }, "", /not bigtally's answer/],
   ["drop", "--url nonsense", /must start with http/],
   ["drop", "--key country", /not DIM=VALUE/],
-  ["drop", "--key a=1 --null a", /a is selected twice/],
   ["drop", "--json --csv", /cannot be used with/],
 ])("explains %j %s, and exits 2", async (reply, args, message) => {
   expect(await query(reply, args)).toMatchObject({ stdout: "", stderr: expect.stringMatching(message), exitCode: 2 });
