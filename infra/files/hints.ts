@@ -6,6 +6,8 @@ export interface FileHints {
   fields: string[];
   /** Decimal commas and thousands separators are read in these columns only. */
   numberFields: string[];
+  /** These are compared with true or false, which spreadsheets write as TRUE and Python as True. */
+  booleanFields?: string[];
   timeField?: string;
   /** When there is one, times are left for ingest to read by it. */
   timeFormat?: string;
@@ -22,11 +24,15 @@ export function hintsFrom({ events, metrics, lists, limits, views }: Config): Fi
     ...[...Object.values(metrics), ...allLists, ...allViews, ...charges].map(({ where }) => where),
     ...allViews.map((view) => view.deleted_when),
   ].flatMap((where) => Object.entries(where ?? {}));
+  const comparedWith = (type: "number" | "boolean") =>
+    conditions
+      .filter(([, condition]) => operandsOf(condition).some((value) => typeof value === type))
+      .map(([field]) => field);
 
   const numberFields = names([
     ...measures.filter(({ aggregate }) => aggregate !== "count" && aggregate !== "distinct").map(({ of }) => of),
     ...measures.map(({ times }) => times),
-    ...conditions.filter(([, condition]) => mentionsNumber(condition)).map(([field]) => field),
+    ...comparedWith("number"),
   ]);
   const fields = names([
     ...(events.id ?? []),
@@ -39,14 +45,13 @@ export function hintsFrom({ events, metrics, lists, limits, views }: Config): Fi
       .flatMap(({ by }) => by),
     ...allViews.flatMap(({ record, version }) => [...record, version]),
   ]);
-  return { fields, numberFields, timeField: events.time?.field, timeFormat: events.time?.format };
+  const booleanFields = names(comparedWith("boolean"));
+  return { fields, numberFields, booleanFields, timeField: events.time?.field, timeFormat: events.time?.format };
 }
 
-function mentionsNumber(condition: Where[string]): boolean {
-  if (typeof condition !== "object" || condition === null) return typeof condition === "number";
-  return Object.values(condition)
-    .flat()
-    .some((value) => typeof value === "number");
+function operandsOf(condition: Where[string]): unknown[] {
+  if (typeof condition !== "object" || condition === null) return [condition];
+  return Object.entries(condition).flatMap(([operator, operand]): unknown => (operator === "exists" ? [] : operand));
 }
 
 const names = (values: (string | number | undefined)[]) => [

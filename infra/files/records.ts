@@ -8,6 +8,7 @@ import type { FileOptions } from "./options";
 import { LineError, type FileRecord } from "./record";
 import { readTable } from "./table/table";
 import { peek, readText, STANDARD_INPUT } from "./text";
+import { noteWrapper } from "./wrapper";
 
 export { hintsFrom, NO_HINTS, type FileHints } from "./hints";
 export type { FileRecord } from "./record";
@@ -18,7 +19,7 @@ export interface ReadArguments {
   stdin: Readable;
   /** Told the size of each piece as it is read. The pieces add up to the file's size on disk. */
   onBytes?: (byteCount: number) => void;
-  /** Told, in a sentence that names the file, of lines that were taken for a title. */
+  /** Told, in a sentence that names the file, of lines taken for a title, or of a list taken for one event. */
   onNote?: (note: string) => void;
 }
 
@@ -33,9 +34,10 @@ export async function* readRecords(path: string, args: ReadArguments): AsyncGene
     const { head: firstChunks, all } = await peek(text, HEAD_CHARS);
     const head = firstChunks.join("").slice(0, HEAD_CHARS);
     const format = options.format ?? detectFormat(path, head);
-    if (format === "jsonl") yield* readJsonLines(all);
-    else if (format === "json") yield* readJsonValues(all);
-    else yield* readTable(head, all, { options, hints, onNote: (note) => onNote?.(`${nameOf(path)}: ${note}`) });
+    const note = (text: string) => onNote?.(`${nameOf(path)}: ${text}`);
+    if (format === "jsonl") yield* noteWrapper(readJsonLines(all), note);
+    else if (format === "json") yield* noteWrapper(readJsonValues(all), note);
+    else yield* readTable(head, all, { options, hints, onNote: note });
   } catch (error) {
     throw explainFailure(path, error);
   } finally {

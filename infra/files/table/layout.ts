@@ -25,6 +25,8 @@ const DELIMITERS = [",", ";", "\t", "|"];
 const LINES_TRIED = 60;
 const EXCEL_HINT = /^"?sep=(.)"?\W*$/i;
 const NUMBER_OR_DATE = /^[-+]?\d[\d.,:/ TZ+-]*$/;
+/** As every line of a text log has. */
+const TIME_OF_DAY = /\d:\d\d:\d\d/;
 
 export function findLayout(head: string, options: FileOptions, fields: string[]): Layout {
   const lines = head.split("\n");
@@ -44,12 +46,12 @@ export function findLayout(head: string, options: FileOptions, fields: string[])
   if (!best) return { delimiter: given ?? ",", headerLine: Math.max(1, firstLine), titles: [], usualWidth: 0 };
 
   const { delimiter, line, cells, below } = best;
-  const value = cells.find((cell) => NUMBER_OR_DATE.test(cell));
+  const value = cells.find((cell) => NUMBER_OR_DATE.test(cell) || TIME_OF_DAY.test(cell));
   if (value !== undefined && options.headerLine === undefined && countWanted(cells, wanted) === 0) {
     throw new LineError(
       line,
       `${quote(value)} looks like a value, not a column's name. Add a line that names the columns, ` +
-        "or point to it with --header-line.",
+        "or point to it with --header-line. Turn a text log into JSON Lines first.",
     );
   }
   const widths = below.map((row) => row.cells.length);

@@ -14,8 +14,10 @@ interface Column {
   /** The field as a JSON key, with its colon. */
   key: string;
   convention: Convention | undefined;
+  isBoolean: boolean;
 }
 
+const BOOLEAN = /^(true|false)$/i;
 const TOTALS_LABEL = /^((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt)( ?:)?$/i;
 const FIGURE_OR_BLANK = /^[^\p{L}]*$/u;
 /** Two pairs of quotes, a colon and a comma. */
@@ -39,6 +41,7 @@ export class RowReader {
       field,
       key: `${JSON.stringify(field)}:`,
       convention: field === hints.timeField ? dates : hints.numberFields.includes(field) ? numbers : undefined,
+      isBoolean: hints.booleanFields?.includes(field) === true,
     }));
     this.headerBytes = byteLength(header.cells) + header.cells.length * PUNCTUATION_BYTES_PER_CELL;
   }
@@ -68,8 +71,9 @@ export class RowReader {
     const fault = this.faultOf(row);
     if (fault !== undefined) return reject(fault);
     const members: string[] = [];
-    for (const { index, field, key, convention } of this.columns) {
-      const cell = cells[index] ?? "";
+    for (const { index, field, key, convention, isBoolean } of this.columns) {
+      const text = cells[index] ?? "";
+      const cell = isBoolean && BOOLEAN.test(text) ? text.toLowerCase() : text;
       const value = convention ? convention.rewrite({ text: cell, line, field }) : cell;
       if (typeof value !== "string") return "fault" in value ? reject(value.fault) : value;
       if (value !== "") members.push(key + JSON.stringify(value));

@@ -99,3 +99,15 @@ test("names a file that is missing, or is a folder", async () => {
   );
   await expect(all(readRecords(scratchFolder(), reading()))).rejects.toThrow("it is a folder");
 });
+
+test.each([
+  [pretty({ object: "list", data: EVENTS }), 1],
+  [JSON.stringify({ data: EVENTS }), 1],
+  [`${JSON.stringify({ data: EVENTS })}\n${LINES[0]}`, 0],
+  ['{"data":[1,2]}', 0],
+  ["{oops", 0],
+])("says when a file's only event wraps a list: %#", async (content, noteCount) => {
+  const notes: string[] = [];
+  await recordsOf(content, { onNote: (note) => notes.push(note) });
+  expect(notes).toEqual(Array(noteCount).fill(expect.stringContaining(`jq -c '."data"[]'`)));
+});

@@ -93,6 +93,8 @@ test("rejects ragged and totals rows with their text, line and reason, and keeps
 
 test.each([
   ["no header", "ann,5\nbob,6", /line 1: "5" looks like a value.*--header-line/],
+  ["a text log", '::1 - - [01/Mar/2026:10:00:00 +0000] "GET /" 200\n'.repeat(3), /line 1: .*text log/],
+  ["a text log with commas", "Mar  1 10:00:00 web sshd: closed, bye\n".repeat(3), /line 1: .*text log/],
   ["a repeated name", "a,b,a\nx,y,z", /line 1: columns 1 and 3 are both named "a"/],
   ["two columns for one field", "City,CITY\nx,y", /line 1: the field "city" could be the column "City" or "CITY"/],
   ["a quote that is never closed", 'a,b\nx,y\nx,"y\nx,y', /line 3: a cell opens with a quote/],
@@ -130,10 +132,20 @@ test("hints name every field of a metrics file, and those that must be numbers",
       },
     },
   });
-  const { fields, numberFields, ...time } = hintsFrom(config);
+  const { fields, numberFields, booleanFields, ...time } = hintsFrom(config);
+  expect(booleanFields).toEqual(["billed"]);
   expect(numberFields.sort().join(" ")).toBe("amount cost ms price quantity");
   expect(fields.sort().join(" ")).toBe(
     "amount at billed campaign cost country id kind listener ms order part price quantity rev status track user",
   );
   expect(time).toEqual({ timeField: "at", timeFormat: "%F" });
+});
+
+test("TRUE and False are booleans only in columns that are compared with one", async () => {
+  const where = { a: true, b: { not: [false] }, c: { exists: true }, d: "TRUE" };
+  const config = configSchema.parse({ metrics: { n: { aggregate: "count", where } } });
+  expect(await eventsOf("a,b,c,d\nTRUE,False,TRUE,TRUE\nYes,,,", { hints: hintsFrom(config) })).toEqual([
+    { a: "true", b: "false", c: "TRUE", d: "TRUE" },
+    { a: "Yes" },
+  ]);
 });
