@@ -8,7 +8,7 @@ export function detectFormat(path: string, head: string): NonNullable<FileOption
   }
   const extension = /\.(\w+)(\.gz)?$/.exec(path.toLowerCase())?.[1] ?? "";
   const text = head.trimStart();
-  if (/^\[\s*([{\]]|$)/.test(text)) return "json";
+  if (/^\[\s*([{[\]]|$)/.test(text)) return "json";
   if (/^<[?!a-z]/i.test(text) && /^<.*>$/m.test(text)) {
     throw new UserError(
       "it looks like HTML or XML. Export it as JSON Lines or CSV, or pass --format csv if it is a table.",

@@ -1,6 +1,6 @@
 import type { FileHints } from "../hints";
 import type { FileOptions } from "../options";
-import { quote, type FileRecord, type LineError } from "../record";
+import { LineError, quote, type FileRecord } from "../record";
 import { nameColumns } from "./columns";
 import { Convention } from "./convention";
 import { dateNotation } from "./dates";
@@ -47,9 +47,11 @@ export class RowReader {
   }
 
   /** Files that were joined end to end repeat their header. */
-  repeatsHeader({ cells }: Row): boolean {
+  repeatsHeader({ cells, line }: Row): boolean {
     const names = this.header.cells;
-    return names.length > 1 && names.every((name, index) => cells[index] === name);
+    if (names.length < 2 || !names.every((name) => cells.includes(name))) return false;
+    if (names.every((name, index) => cells[index] === name)) return true;
+    throw new LineError(line, "the header comes again, with its columns in other places. Split the file here.");
   }
 
   learn(row: Row): void {

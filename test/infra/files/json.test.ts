@@ -111,3 +111,10 @@ test.each([
   await recordsOf(content, { onNote: (note) => notes.push(note) });
   expect(notes).toEqual(Array(noteCount).fill(expect.stringContaining(`jq -c '."data"[]'`)));
 });
+
+test("an array of arrays is not taken for a table", async () => {
+  expect(await eventsOf('[["a","b"],\n["x","y"]]')).toEqual([
+    ["a", "b"],
+    ["x", "y"],
+  ]);
+});

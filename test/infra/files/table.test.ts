@@ -95,6 +95,7 @@ test.each([
   ["no header", "ann,5\nbob,6", /line 1: "5" looks like a value.*--header-line/],
   ["a text log", '::1 - - [01/Mar/2026:10:00:00 +0000] "GET /" 200\n'.repeat(3), /line 1: .*text log/],
   ["a text log with commas", "Mar  1 10:00:00 web sshd: closed, bye\n".repeat(3), /line 1: .*text log/],
+  ["a second header in another order", "a,b\nx,y\nb,a\ny,x", /line 3: the header comes again.*Split/],
   ["a repeated name", "a,b,a\nx,y,z", /line 1: columns 1 and 3 are both named "a"/],
   ["two columns for one field", "City,CITY\nx,y", /line 1: the field "city" could be the column "City" or "CITY"/],
   ["a quote that is never closed", 'a,b\nx,y\nx,"y\nx,y', /line 3: a cell opens with a quote/],
