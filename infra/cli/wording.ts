@@ -1,7 +1,7 @@
 import type { Outcomes } from "../../lib/health/outcomes";
 
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const grouped = (count: number): string => count.toLocaleString("en");
+export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** `received 3, applied 2, duplicate 1, unmatched 0, rejected 0`, in plain digits that a script can read. */
 export function describeOutcomes(outcomes: Outcomes): string {

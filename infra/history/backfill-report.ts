@@ -8,7 +8,7 @@ import { MINUTE_MS } from "../../lib/runtime/clock";
 import { groupBy } from "../../lib/runtime/maps";
 import type { Calendar } from "../../lib/windows/calendar";
 import { formatTable, printable } from "../cli/table";
-import { counted, grouped } from "./wording";
+import { counted, grouped } from "../cli/wording";
 
 /** An older revision that was at work this recently may only be between events. */
 const RECENT_MS = 10 * MINUTE_MS;

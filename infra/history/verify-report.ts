@@ -2,7 +2,7 @@ import type { Check, Difference, Excuse } from "../../lib/history/check";
 import type { Target } from "../../lib/history/subject";
 import type { Calendar } from "../../lib/windows/calendar";
 import { formatTable, printable } from "../cli/table";
-import { counted, grouped } from "./wording";
+import { counted, grouped } from "../cli/wording";
 
 const EXCUSES: Record<Excuse, (name: string) => string> = {
   "not-backfilled": (name) => `events arrived without this definition. Run \`bigtally backfill ${name}\``,

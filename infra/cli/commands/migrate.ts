@@ -8,10 +8,10 @@ import { WINDOWS } from "../../../lib/windows/window";
 import { addFileOptions } from "../../files/options";
 import { rateOption } from "../../history/rate";
 import { openTotals, type ColumnOptions } from "../../history/totals-file";
-import { counted, grouped } from "../../history/wording";
 import type { CommonOptions, DefineCommand } from "../context";
 import { withServices } from "../services";
 import { printable } from "../table";
+import { counted, grouped } from "../wording";
 
 interface MigrateOptions extends CommonOptions, ColumnOptions {
   only?: boolean;
@@ -26,7 +26,7 @@ Examples:
   bigtally migrate page_views views.csv --window day --start-column bucket --value-column hits
 
 The file has a column for each dimension, one for the window's start and one for the value:
-  page,start,value
+  page,day,value
   /home,2026-03-01,1204
 
 Each total is added once, however often this is run. If a row is bad, it writes nothing and exits with 2.`;
