@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { cp, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { UserError } from "../../lib/runtime/errors";
+import { messageOf, UserError } from "../../lib/runtime/errors";
 import { DEFAULT_METRICS_FILE } from "../../lib/runtime/settings";
 import { functionPackageFiles } from "./function-package";
 import { MANIFEST_FILE, type Manifest } from "./manifest";
@@ -37,7 +37,9 @@ export async function writeOutput({ folder, packageRoot, metricsText, manifest }
 }
 
 async function claimFolder(folder: string): Promise<void> {
-  await mkdir(folder, { recursive: true });
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw new UserError(`Cannot make the folder ${folder} (${messageOf(error)}). Name another with --out.`);
+  });
   const names = await readdir(folder);
   const marker = join(folder, ".gitignore");
   if (names.length === 0) return writeFile(marker, GITIGNORE);
