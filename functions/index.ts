@@ -3,8 +3,10 @@ import { createRequire } from "node:module";
 import { http } from "@google-cloud/functions-framework";
 import type { Handler } from "../lib/http/serve";
 import { disableDomains } from "../lib/runtime/domains";
+import { keepBodiesRaw } from "../lib/runtime/raw-bodies";
 
 disableDomains();
+keepBodiesRaw();
 
 for (const name of ["ingest", "query", "limit", "jobs"]) {
   let handler: Handler | undefined;
