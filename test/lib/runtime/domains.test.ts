@@ -19,6 +19,9 @@ const PROGRAM = `
     response.json({ inDomain: Boolean(process.domain), tracksPromises: executionAsyncId() !== first });
   });`;
 
+/** Before Node 24, the framework's AsyncLocalStorage tracks promises too, whatever becomes of domains. */
+const HAS_HOOKED_STORAGE = parseInt(process.versions.node) < 24;
+
 test.each([
   ["", true],
   ["1", false],
@@ -29,7 +32,8 @@ test.each([
   const running = await startFunction({ bundleDir, target: "ingest", environment: { DISABLE } });
   try {
     expect((await fetch(`${running.url}/reject`)).status).toBe(500);
-    expect(await (await fetch(running.url)).json()).toEqual({ inDomain: expected, tracksPromises: expected });
+    const tracksPromises = expected || HAS_HOOKED_STORAGE;
+    expect(await (await fetch(running.url)).json()).toEqual({ inDomain: expected, tracksPromises });
   } finally {
     await running.stop();
     rmSync(bundleDir, { recursive: true });
