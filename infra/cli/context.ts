@@ -19,6 +19,10 @@ export const EXIT = { found: 1, failed: 2 } as const;
 export const DEV_PORT = 8080;
 export const DEV_URL = `http://127.0.0.1:${DEV_PORT}`;
 
+/** As the person should type it. Someone who came through npx does not have it on their PATH. */
+export const commandName = ({ npm_command }: Environment): string =>
+  npm_command === "exec" ? "npx bigtally" : "bigtally";
+
 /** Every command takes `-c FILE`. */
 export interface CommonOptions {
   config: string;

@@ -67,3 +67,11 @@ export function asMeasure(field: SampleField): Measure | undefined {
 }
 
 export const canBeSummed = (greatest: bigint): boolean => fitsInt64(greatest * MIN_SUMMED_EVENTS);
+
+const WITH_CURRENCY = /^[-(]?\p{Sc} ?[-\d]|\d ?\p{Sc}$/u;
+
+/** One of a field's values, if most have a currency's sign. Ingest rejects those, as it would add dollars to euros. */
+export function valueWithCurrency(field: SampleField): string | undefined {
+  const hasSign = (value: unknown): value is string => typeof value === "string" && WITH_CURRENCY.test(value);
+  return countEvents(field, hasSign) > field.filled / 2 ? [...field.values.keys()].find(hasSign) : undefined;
+}

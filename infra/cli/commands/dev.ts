@@ -4,7 +4,7 @@ import { UserError } from "../../../lib/runtime/errors";
 import { StoreError } from "../../../lib/store/store";
 import { openBackend, USUAL_BIGTABLE_PORT, type Backend } from "../../local/backend";
 import { startDev } from "../../local/dev";
-import { DEV_PORT, type CommonOptions, type DefineCommand } from "../context";
+import { commandName, DEV_PORT, type CommonOptions, type DefineCommand } from "../context";
 import { explainStoreError, terminalServices } from "../services";
 import { printable } from "../table";
 
@@ -42,7 +42,7 @@ export const define: DefineCommand = (command, context) => {
         const assetsFolder = join(context.packageRoot, "dist/functions");
         const dev = await startDev({ configPath, port, assetsFolder, backend, services, say });
         const interrupted = interruption();
-        stdout.write(banner(configPath, dev.url, backend));
+        stdout.write(banner(commandName(environment), configPath, dev.url, backend));
         await interrupted;
         await dev.close();
       } catch (error) {
@@ -71,12 +71,12 @@ function interruption(): Promise<void> {
   });
 }
 
-function banner(configPath: string, url: string, { address, isEmbedded }: Backend): string {
+function banner(bigtally: string, configPath: string, url: string, { address, isEmbedded }: Backend): string {
   return `Serving ${printable(configPath)} at ${url}
 
   Dashboard    ${url}/
-  Send events  bigtally publish FILE --url ${url}
-  Read         bigtally query METRIC --url ${url}
+  Send events  ${bigtally} publish FILE --url ${url}
+  Read         ${bigtally} query METRIC --url ${url}
   Bigtable     BIGTABLE_EMULATOR_HOST=${address}${isEmbedded ? "  (in memory, until you stop this)" : ""}
 
 Saving the metrics file reloads it. Ctrl-C stops.

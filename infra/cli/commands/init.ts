@@ -6,12 +6,13 @@ import { systemClock } from "../../../lib/runtime/clock";
 import { messageOf, UserError } from "../../../lib/runtime/errors";
 import { DEFAULT_METRICS_FILE } from "../../../lib/runtime/settings";
 import { addFileOptions, asArguments, type FileOptions } from "../../files/options";
+import { valueWithCurrency } from "../../init/measures";
 import { renderMetricsFile } from "../../init/metrics-file";
 import { STARTER, type Proposal } from "../../init/propose";
 import type { Sample } from "../../init/sample";
 import { studySample } from "../../init/study";
 import { GITIGNORE, TERRAFORM_ROOT } from "../../init/terraform-root";
-import { DEV_URL, type CommonOptions, type DefineCommand } from "../context";
+import { commandName, DEV_URL, type CommonOptions, type DefineCommand } from "../context";
 import { printable } from "../table";
 
 type InitOptions = CommonOptions & FileOptions;
@@ -23,7 +24,7 @@ Examples:
 
 It writes the metrics file, and main.tf and .gitignore beside it. A file that exists is left as it is.`;
 
-export const define: DefineCommand = (command, { stdin, stdout, packageRoot }) => {
+export const define: DefineCommand = (command, { stdin, stdout, environment, packageRoot }) => {
   addFileOptions(command)
     .argument("[sample]", "a JSON, JSON Lines, CSV or TSV file of your events")
     .addHelpText("after", EXAMPLES)
@@ -49,13 +50,13 @@ export const define: DefineCommand = (command, { stdin, stdout, packageRoot }) =
       for (const [file, text, advice] of files) {
         say((await writeNew(file, text)) ? `Wrote ${file}` : `Skipped ${file}, which exists. ${advice}`);
       }
-      ["", "Next:", ...nextCommands(path ?? "events.jsonl", options)].forEach(say);
+      ["", "Next:", ...nextCommands(commandName(environment), path ?? "events.jsonl", options)].forEach(say);
     });
 };
 
 function describeStudy(
   path: string,
-  { eventCount, brokenCount, isWholeFile }: Sample,
+  { eventCount, brokenCount, isWholeFile, fields }: Sample,
   { time, metrics }: Proposal,
 ): string[] {
   const unusable = brokenCount + (time?.missingCount ?? 0);
@@ -63,6 +64,12 @@ function describeStudy(
   return [
     `Read ${isWholeFile ? "" : "the first "}${events} of ${path}, and proposed ${metrics.map(({ name }) => name).join(", ")}.`,
     ...(time === undefined ? ["No field looked like the event's time. If one is, set events.time."] : []),
+    ...fields.flatMap((field) => {
+      const value = valueWithCurrency(field);
+      return value === undefined
+        ? []
+        : `${field.path} has values such as ${value}. To sum it, save it with no currency sign.`;
+    }),
     ...(unusable > 0 ? [`At least ${unusable} of its records will be rejected; \`bigtally run\` says why.`] : []),
   ];
 }
@@ -88,7 +95,7 @@ async function writeNew(path: string, text: string): Promise<boolean> {
   }
 }
 
-function nextCommands(sample: string, options: InitOptions): string[] {
+function nextCommands(bigtally: string, sample: string, options: InitOptions): string[] {
   const file = [sample.startsWith("-") ? `./${sample}` : sample, ...asArguments(options)];
   const config = options.config === DEFAULT_METRICS_FILE ? [] : ["-c", options.config];
   const steps = [
@@ -99,7 +106,7 @@ function nextCommands(sample: string, options: InitOptions): string[] {
   ] as const;
   return steps.flatMap(([words, purpose]) => [
     `  # ${purpose}`,
-    `  bigtally ${[...words, ...config].map(forShell).join(" ")}`,
+    `  ${bigtally} ${[...words, ...config].map(forShell).join(" ")}`,
   ]);
 }
 

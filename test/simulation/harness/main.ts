@@ -40,7 +40,8 @@ async function simulate(): Promise<void> {
     for (let seed = options.seed; seed < options.seed + countEach; seed++) {
       await setImmediate();
       await runSchedule(scenario, seed, count, options.trace && console.log).catch((error) => {
-        const replay = `npm run simulate -- --scenario ${scenario.name} --seed ${seed} --count 1 --trace`;
+        const without = process.env.WITHOUT ? `WITHOUT=${process.env.WITHOUT} ` : "";
+        const replay = `${without}npm run simulate -- --scenario ${scenario.name} --seed ${seed} --count 1 --trace`;
         throw new Error(
           `${error.stack}\n\nScenario ${scenario.name} failed with seed ${seed}. Replay it:\n  ${replay}`,
         );

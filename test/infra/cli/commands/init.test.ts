@@ -112,3 +112,17 @@ test("refuses a sample without events, and a pipe", async () => {
   expect(await init(saved("a,b\n"))).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("holds no events") });
   expect(await init("-")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("Save it to a file") });
 });
+
+test("says why it proposes no sum of amounts with a currency's sign", async () => {
+  const { stdout } = await init(saved('shop,Total,Fee,Note\na,"$1,234.00",5 €,$5 off\nb,$7.00,6 €,none\n'));
+  expect(stdout.match(/^.* has values such as \S+/gm)).toEqual([
+    "Total has values such as $1,234.00.",
+    "Fee has values such as 5",
+  ]);
+});
+
+test("suggests commands through npx to someone who used it", async () => {
+  const config = join(scratchFolder(), "bigtally.yaml");
+  const { stdout } = await bigtally(["init", "-c", config], { environment: { npm_command: "exec" } });
+  expect(stdout).toContain("\n  npx bigtally check");
+});
