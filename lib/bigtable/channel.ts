@@ -79,7 +79,8 @@ function send(stub: Client, { method, request, metadata }: Call, deadline: numbe
           }
           resolve("stopped");
         } catch (error) {
-          reject(error as Error);
+          // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- the caller's own, unchanged
+          reject(error);
         }
         call.cancelWithStatus(status.CANCELLED, "The caller has read enough");
       },

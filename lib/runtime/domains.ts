@@ -1,4 +1,4 @@
-import domain, { type Domain } from "node:domain";
+import domain from "node:domain";
 import { EventEmitter } from "node:events";
 
 /**
@@ -8,5 +8,6 @@ import { EventEmitter } from "node:events";
  * the process after an uncaught error. Call this before the first request.
  */
 export function disableDomains(): void {
-  domain.create = () => Object.assign(new EventEmitter(), { run: <T>(work: () => T) => work() }) as Domain;
+  const create = () => Object.assign(new EventEmitter(), { run: (work: () => void) => work() });
+  Object.assign(domain, { create });
 }

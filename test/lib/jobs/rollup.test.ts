@@ -193,3 +193,23 @@ test.each([
     detail: expect.stringContaining(advice),
   });
 });
+
+test("a stalled call of an older run can leave a cell, which the route ignores and the next run clears", async () => {
+  const world = jobsWorld(fileWith(SUM));
+  let stalledScans = 0;
+  const services = intercepted(world, "readRows", async (send, { table }) => {
+    if (table === "metrics" && stalledScans++ === 0) {
+      await world.finish("r");
+      world.clock.advance(DAY_MS);
+      await world.finish("r");
+      await world.send([sale(13, "late", 5)]);
+    }
+    return send();
+  });
+  await functionsOn(world, { services }).finish("r");
+  const sums = () => jobRows(world).flatMap(({ cells }) => cells.filter(({ family }) => family === "sum"));
+  expect(sums().map(({ timestampMicros }) => timestampMicros / 1000)).toEqual([Date.parse("2026-04-15T12:05:00Z")]);
+  expect(await valueOf(world, "late")).toBe("0");
+  await world.finish("r");
+  expect(sums()).toEqual([]);
+});

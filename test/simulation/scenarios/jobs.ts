@@ -59,7 +59,8 @@ export const jobs: Scenario = {
           .filter(({ value }) => value !== "0")
           .sort((a, b) => Number(b.value) - Number(a.value));
         assert.deepEqual(board.result.top, ranked.slice(0, 2));
-        checkCells(run, all);
+        await checkRollup(run, all);
+        checkCells(run, all, late);
         checkReports(run, notices, early, all);
       },
     };
@@ -114,13 +115,23 @@ function readRollup(run: Run, sales): void {
   run.actor("reader", work, { afterMs: run.chance.delayMs(500, 3 * SECOND_MS, 20 * SECOND_MS) });
 }
 
+async function checkRollup(run: Run, sales): Promise<void> {
+  const query = [...SHOPS.map((shop) => `key.shop=${shop}`), ...ITEMS.map((item) => `key.item=${item}`)].join("&");
+  const { values } = (await ask(queryRoutes(run.configs[0], run.services), "GET", "spend", { query })).result;
+  assert.equal(values.length, SHOPS.length * ITEMS.length);
+  for (const { by, value } of values) assert.equal(value, String(sumOf(sales, by, dayMs(LAST_DAY - 1))));
+}
+
 /** As SQL would read them, once every late write has landed. */
-function checkCells(run: Run, sales): void {
+function checkCells(run: Run, sales, late): void {
   const rows = new Map(rowsOf(run.engine, "jobs").map(({ key, cells }) => [key, cells]));
   for (const [shop, item] of SHOPS.flatMap((shop) => ITEMS.map((item) => [shop, item]))) {
     const cells = rows.get(`1#rollup#spend#${shop}#${item}#`);
     const stored = cells?.filter(({ family }) => family === "sum").map(({ value }) => Number(value.readBigInt64BE()));
     const expected = sumOf(sales, { shop, item }, dayMs(LAST_DAY - 1));
+    // The one case that docs/jobs.md allows: an older run found a key, through a late event, that no later run has.
+    const isFromOlderRun = cells?.every(({ timestampMicros }) => timestampMicros < 1000 * dayMs(LAST_DAY));
+    if (expected === 0 && isFromOlderRun && sumOf(late, { shop, item }) > 0) continue;
     if (stored?.length === 0) run.count("jobs: key left the range");
     assert.deepEqual(stored ?? [], expected === 0 ? [] : [expected], `The rollup of ${shop}, ${item}`);
   }
